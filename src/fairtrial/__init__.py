@@ -1,0 +1,1 @@
+"""fairtrial: no score without proof."""

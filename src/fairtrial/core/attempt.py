@@ -1,0 +1,72 @@
+"""What an arm is asked, and the record of what it did."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fairtrial.core.files import Changes, Workspace
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.task import TaskInput
+
+ReplyKind = Literal["response", "completion", "solution"]
+"""A chat reply; code that continues the answer file; or the whole answer file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """All that an arm is told. It holds no check and no good answer."""
+
+    task_id: str
+    input: TaskInput
+    workspace: Workspace
+    repeat: int
+    timeout: float
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens and dollars; None where unknown. `input_tokens` leaves out the cached ones."""
+
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cost: float | None = None
+    stage: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """What happened. It is stored before anything parses it, and never changes."""
+
+    prompt: str
+    reply: str = ""
+    reply_kind: ReplyKind = "response"
+    system: str = ""
+    changes: Changes = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    failure: Outcome | None = None
+    """Set when the arm did not finish: one of the outcomes above `no_progress`."""
+    detail: str = ""
+    """Why it failed, in a sentence."""
+    cut_off: bool = False
+    """The reply ended at its token limit."""
+    fatal: bool = False
+    """Every further attempt would fail alike, as after a 401, so the run stops."""
+    stderr: str = ""
+    exit_code: int | None = None
+    signal: str | None = None
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class ArmInfo:
+    """What reports say of an arm. It holds no secret."""
+
+    kind: str
+    model: str | None = None
+    skills: Sequence[str] = ()
+    skill_version: str | None = None
+    baseline: bool = False
+    note: str | None = None

@@ -1,0 +1,60 @@
+"""Files as values: what a workspace holds, and what an arm changed in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Literal, Self
+
+
+def encode(text: str) -> bytes:
+    """UTF-8 that accepts every string, a lone surrogate too."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def decode(data: bytes) -> str:
+    """The inverse of `encode`; other bytes that are not UTF-8 become U+FFFD."""
+    try:
+        return data.decode("utf-8", "surrogatepass")
+    except UnicodeDecodeError:
+        return data.decode("utf-8", "replace")
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file's bytes. Those of a link are its target, which is never followed."""
+
+    data: bytes
+    kind: Literal["file", "executable", "link"] = "file"
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(encode(text))
+
+    @property
+    def text(self) -> str:
+        return decode(self.data)
+
+
+Files = Mapping[str, File]
+"""Files by relative POSIX path."""
+
+Changes = Mapping[str, File | None]
+"""New content by relative POSIX path; None for a deleted file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    """A folder's content: `layer` laid over the folder `base`, which is never written to."""
+
+    layer: Changes = field(default_factory=dict)
+    base: Path | None = None
+
+    def with_changes(self, changes: Changes) -> "Workspace":
+        return Workspace({**self.layer, **changes}, self.base)
+
+
+def stays_inside(path: str) -> bool:
+    """Whether the path names something inside the folder that it is relative to."""
+    parsed = PurePosixPath(path)
+    escapes = parsed.is_absolute() or ".." in parsed.parts
+    return bool(parsed.parts) and not escapes and "\0" not in path

@@ -1,0 +1,68 @@
+"""What a check is shown, and what it finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from fairtrial.core.files import Changes, Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """An attempt as checks see it: the answer is out of the reply and in its file."""
+
+    reply: str
+    answer: str = ""
+    """The answer file's final text, else the reply."""
+    start: Workspace = field(default_factory=Workspace)
+    changes: Changes = field(default_factory=dict)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.start.with_changes(self.changes)
+
+
+@dataclass(frozen=True, slots=True)
+class TestResult:
+    __test__ = False  # pytest would collect it by its name
+
+    name: str
+    status: Literal["passed", "failed", "skipped", "not_run"]
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One check's word on one submission."""
+
+    passed: bool | None
+    """None if the check could not run, which is never the answer's fault."""
+    score: float
+    detail: str = ""
+    """One line, such as "11 of 12; test_accents: assert 'e' == 'é'"."""
+    output: str = ""
+    """Longer evidence, such as a compiler's output."""
+    tests: Sequence[TestResult] = ()
+    tampering: Sequence[str] = ()
+    """What the answer did to the tests or their runner. It had no effect on the grade."""
+    cpu_seconds: float = 0.0
+
+    @classmethod
+    def of(cls, passed: bool, detail: str = "", output: str = "") -> Self:
+        return cls(passed, float(passed), detail, output)
+
+    @classmethod
+    def error(cls, detail: str, output: str = "") -> Self:
+        return cls(None, 0.0, detail, output)
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """A finding, with the check that made it and how much that check counts."""
+
+    id: str
+    type: str
+    required: bool
+    gate: bool
+    weight: float
+    finding: Finding

@@ -1,0 +1,85 @@
+"""What a sandbox is asked to run, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from fairtrial.core.files import Changes, Files, Workspace
+
+# Stand-ins for a job's own folders, for use in `argv` and `env`. The sandbox puts the real paths
+# in their place. No argument can hold a NUL, so no other text is mistaken for one.
+WORKSPACE = "\0workspace\0"
+HOME = "\0home\0"
+ASIDE = "\0aside\0"
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """What one job may use; None lifts a limit. The defaults suit a check."""
+
+    seconds: float = 60
+    memory: int | None = 2048 * MIB
+    disk: int | None = 512 * MIB
+    processes: int | None = 256
+    output: int = MIB
+    """Bytes kept of each stream. The rest is read and dropped; the program is not stopped."""
+    fair_clock: bool = True
+    """Time spent waiting for a core does not count. False: `seconds` is plain wall time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One program, run in a private copy of a workspace with a private HOME and /tmp."""
+
+    argv: Sequence[str]
+    workspace: Workspace = field(default_factory=Workspace)
+    stdin: bytes = b""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Added to PATH, HOME, TMPDIR and a UTF-8 locale. Nothing else is inherited."""
+    home: Files = field(default_factory=dict)
+    aside: Files = field(default_factory=dict)
+    """Files in ASIDE, a writable folder that is not part of the workspace."""
+    collect: Sequence[str] = ()
+    """Paths to read back afterwards, each starting with WORKSPACE, HOME or ASIDE."""
+    mounts: Sequence[Path] = ()
+    """Visible read-only at their own paths, beside the system and the toolchains on PATH."""
+    network: bool = False
+    limits: Limits = field(default_factory=Limits)
+    track_changes: bool = False
+    channel: bool = False
+    """Open descriptor 3 for writing: a harness reports there, apart from the program's output."""
+    keep_at: Path | None = None
+    """If the program exits 0, its workspace becomes this new folder, fit to be a `base`."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobResult:
+    exit_code: int | None
+    """None if the program died of a signal or was stopped. 127 if it could not be started."""
+    signal: str | None = None
+    """The name of the signal that it died of, unless the sandbox sent it."""
+    exceeded: Literal["time", "memory", "disk", "processes"] | None = None
+    """The limit for which the sandbox stopped it."""
+    stdout: bytes = b""
+    """Past `Limits.output`: the start, a line that says how much was cut, and the end."""
+    stderr: bytes = b""
+    channel: bytes = b""
+    collected: Mapping[str, bytes] = field(default_factory=dict)
+    """Those of `Job.collect` that are regular files, by the path as it was asked for."""
+    changes: Changes = field(default_factory=dict)
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in words that follow "the program"."""
+        if self.exceeded:
+            return f"was stopped at its limit on {self.exceeded}"
+        return f"died of {self.signal}" if self.signal else f"exited with status {self.exit_code}"

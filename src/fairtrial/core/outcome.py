@@ -1,0 +1,60 @@
+"""The one table from how an attempt ended to its verdict, its reuse and the breaker."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+    ABSTAINED = "abstained"
+    FAILED = "failed"
+    EXCLUDED = "excluded"
+
+
+class Outcome(StrEnum):
+    SETUP_FAILURE = "setup_failure"
+    PROVIDER_ERROR = "provider_error"
+    TIMEOUT = "timeout"
+    CONTEXT_LIMIT = "context_limit"
+    CRASH = "crash"
+    TOOL_FAILURE = "tool_failure"
+    NO_PROGRESS = "no_progress"
+    PARTIAL = "partial"
+    GRADER_ERROR = "grader_error"
+    SUCCESS = "success"
+
+    @property
+    def verdict(self) -> Verdict:
+        return _TABLE[self].verdict
+
+    @property
+    def reusable(self) -> bool:
+        """Whether an attempt that ended so may stand for its cell in a later run."""
+        return _TABLE[self].reusable
+
+    def feeds_breaker(self, *, in_repo: bool) -> bool:
+        """Whether it counts towards `consecutive_failures`."""
+        if self.verdict is Verdict.ABSTAINED:
+            return in_repo
+        return self.verdict in (Verdict.FAILED, Verdict.EXCLUDED)
+
+
+@dataclass(frozen=True, slots=True)
+class _Row:
+    verdict: Verdict
+    reusable: bool = True
+
+
+_TABLE = {
+    Outcome.SETUP_FAILURE: _Row(Verdict.EXCLUDED, reusable=False),
+    Outcome.PROVIDER_ERROR: _Row(Verdict.EXCLUDED, reusable=False),
+    Outcome.TIMEOUT: _Row(Verdict.FAILED),
+    Outcome.CONTEXT_LIMIT: _Row(Verdict.FAILED),
+    Outcome.CRASH: _Row(Verdict.FAILED),
+    Outcome.TOOL_FAILURE: _Row(Verdict.FAILED),
+    Outcome.NO_PROGRESS: _Row(Verdict.ABSTAINED),
+    Outcome.PARTIAL: _Row(Verdict.WRONG),
+    Outcome.GRADER_ERROR: _Row(Verdict.EXCLUDED),
+    Outcome.SUCCESS: _Row(Verdict.CORRECT),
+}

@@ -1,0 +1,150 @@
+"""The four ways to extend fairtrial: Arm, Check, Sandbox and Language."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from fairtrial.core.attempt import ArmInfo, Attempt, Request
+from fairtrial.core.files import File, Files, Workspace
+from fairtrial.core.grade import Finding, Submission
+from fairtrial.core.job import Job, JobResult, Limits
+from fairtrial.core.task import Task
+
+
+class Sandbox(Protocol):
+    """The only way that fairtrial starts a program. Safe to use from several threads."""
+
+    @property
+    def name(self) -> str: ...
+
+    def run(self, job: Job) -> JobResult:
+        """Raises SandboxError if the sandbox itself fails, and Cancelled once it is closed."""
+
+    def read(self, workspace: Workspace, path: str) -> File | None:
+        """One file of a workspace, without following any link."""
+
+    def paths(self, workspace: Workspace) -> Sequence[str]:
+        """Every file and link of a workspace, sorted."""
+
+    def close(self) -> None:
+        """End every job in flight and start no more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """A program that a check or an arm needs."""
+
+    program: str
+    """A name to look up on PATH, or an absolute path."""
+    install: str
+    """How to get it, such as "apt-get install nodejs"."""
+    version_args: Sequence[str] = ("--version",)
+
+
+class Language(Protocol):
+    """How the code of one language is recognised and read."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def extensions(self) -> Sequence[str]:
+        """With the dot; the usual one first."""
+
+    @property
+    def fence_labels(self) -> Collection[str]:
+        """What a Markdown code block in this language may be labelled, in lower case."""
+
+    @property
+    def toolchain(self) -> "Toolchain | None":
+        """None for a language that cannot be compiled or tested."""
+
+    def syntax_error(self, code: str) -> str | None:
+        """The first syntax error with its line, found without running the code."""
+
+    def definitions(self, code: str) -> Collection[str]:
+        """The top-level functions, classes and modules, as far as broken code shows them."""
+
+    def without_comments(self, code: str) -> str:
+        """The code less its comments and documentation strings. Broken code is accepted."""
+
+
+class Toolchain(Protocol):
+    """How the code of one language is compiled and tested, always in a sandbox."""
+
+    @property
+    def tools(self) -> Sequence[Tool]: ...
+
+    def compile(
+        self, submission: Submission, paths: Sequence[str], sandbox: Sandbox, limits: Limits
+    ) -> Finding: ...
+
+    def test(
+        self, submission: Submission, tests: Files, sandbox: Sandbox, limits: Limits
+    ) -> Finding:
+        """Lay the tests over the workspace and run them. A pass needs proof that all ran."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """All that a check is given."""
+
+    task: Task
+    submission: Submission
+    sandbox: Sandbox
+
+
+class Check(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def type(self) -> str: ...
+
+    @property
+    def weight(self) -> float: ...
+
+    @property
+    def required(self) -> bool: ...
+
+    @property
+    def gate(self) -> bool:
+        """Whether its failure makes the score 0."""
+
+    def identity(self) -> object:
+        """All of the check that could change a finding: settings, test files and its version."""
+
+    def misfit(self, task: Task) -> str | None:
+        """Why it cannot be used on this task, if so. Asked when the suite is read."""
+
+    def tools(self, task: Task) -> Sequence[Tool]: ...
+
+    def run(self, case: Case) -> Finding: ...
+
+
+class Arm(Protocol):
+    @property
+    def info(self) -> ArmInfo: ...
+
+    @property
+    def timeout(self) -> float | None:
+        """Its own time limit, in place of the task's."""
+
+    @property
+    def recorded(self) -> Mapping[str, int] | None:
+        """For an arm that replays, how many attempts it holds per task id. Else None."""
+
+    @property
+    def secrets(self) -> Collection[str]:
+        """Values to mask wherever they turn up."""
+
+    @property
+    def warnings(self) -> Sequence[str]: ...
+
+    def identity(self, task_id: str, repeat: int) -> object:
+        """All of the arm that could change this attempt. Not its name, and no secret."""
+
+    def obstacles(self) -> Sequence[str]:
+        """Why it cannot be dispatched on this machine, each with the fix."""
+
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt: ...

@@ -1,0 +1,36 @@
+"""Names to implementations, imported on first use."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from importlib import import_module
+from typing import Generic, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """Built-in "module:attribute" targets, plus those of an entry-point group."""
+
+    def __init__(self, group: str, built_in: Mapping[str, str]) -> None:
+        self._group = group
+        self._built_in = built_in
+
+    def get(self, name: str) -> T | None:
+        target = self._built_in.get(name) or self._plugged_in.get(name)
+        if target is None:
+            return None
+        module, _, attribute = target.partition(":")
+        return cast(T, getattr(import_module(module), attribute))
+
+    def names(self) -> list[str]:
+        return list({**self._built_in, **self._plugged_in})
+
+    def built_in_names(self) -> list[str]:
+        """The names that are known without the cost of searching installed packages."""
+        return list(self._built_in)
+
+    @cached_property
+    def _plugged_in(self) -> dict[str, str]:
+        from importlib.metadata import entry_points
+
+        return {point.name: point.value for point in entry_points(group=self._group)}

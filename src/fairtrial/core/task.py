@@ -1,0 +1,58 @@
+"""A task: what the arm is given, and how its answer is judged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from fairtrial.core.files import Files
+
+if TYPE_CHECKING:
+    from fairtrial.core.protocols import Check
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """The recipe for a workspace: these files, then `setup` run among them."""
+
+    files: Files = field(default_factory=dict)
+    setup: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaskInput:
+    """The part of a task that an arm sees, and so the part in an attempt's key."""
+
+    prompt: str
+    start: Start = field(default_factory=Start)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """An answer whose verdict is known: a reply, files, or both."""
+
+    reply: str = ""
+    files: Files = field(default_factory=dict)
+    fails: Sequence[str] = ()
+    """For a bad answer, the ids or types of the checks meant to catch it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str
+    input: TaskInput
+    checks: Sequence[Check] = ()
+    language: str | None = None
+    answer_file: str | None = None
+    entry_points: Sequence[str] = ()
+    """Names that the answer must define; they tell it from a usage example in the same reply."""
+    expects: Literal["change", "reply", "nothing"] = "reply"
+    tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    split: Literal["dev", "holdout"] = "dev"
+    group: str = ""
+    good: Sequence[Example] = ()
+    bad: Sequence[Example] = ()
+    timeout: float = 600
+    origin: tuple[str, int | None] | None = None
+    """The file and line that define it."""

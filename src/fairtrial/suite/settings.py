@@ -1,0 +1,91 @@
+"""The base of every block of a suite file, and the value types that blocks share.
+
+Scalars reach these models as the text that the user wrote, so `1.10` and `no` stay text unless a
+field asks for a number or a truth value. A validator's ValueError is reported at its line.
+"""
+
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
+
+from fairtrial.core.files import stays_inside
+
+T = TypeVar("T")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        arbitrary_types_allowed=True,
+        defer_build=True,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where relative paths start from: the validation context of every model."""
+
+    folder: Path
+    """That of the suite file."""
+    near: Path | None = None
+    """That of the task file being read, which is tried first."""
+    private: tuple[Path, ...] = ()
+    """The suite file and the store, which no arm may see."""
+
+    def find(self, written: str | Path) -> Path:
+        path = os.path.expanduser(written)
+        if self.near is not None and (self.near / path).exists():
+            return Path(os.path.abspath(self.near / path))
+        return Path(os.path.abspath(self.folder / path))
+
+
+def place_of(info: ValidationInfo) -> Place:
+    return info.context if isinstance(info.context, Place) else Place(Path.cwd())
+
+
+def _existing(written: Path, info: ValidationInfo) -> Path:
+    path = place_of(info).find(written)
+    if not os.path.exists(path):
+        raise ValueError(f"'{written}' does not exist (looked for {path})")
+    return path
+
+
+def _inside(path: str) -> str:
+    if not stays_inside(path):
+        raise ValueError(f"'{path}' must be a relative path inside the workspace")
+    return str(PurePosixPath(path))
+
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d)\s*")
+
+
+def parse_duration(written: object) -> float:
+    """Seconds, from a number or from text such as "90s", "5m" or "1h30m"."""
+    text = str(written).strip().lower()
+    try:
+        seconds = float(text)
+    except ValueError:
+        spans = [] if _SPAN.sub("", text) else _SPAN.findall(text)
+        seconds = sum(float(amount) * _UNITS[unit] for amount, unit in spans)
+    if not 0 < seconds < math.inf:
+        raise ValueError(f"'{written}' is not a time above zero; write 600, 90s, 5m or 1h30m")
+    return seconds
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+ExistingPath = Annotated[Path, AfterValidator(_existing)]
+WorkspacePath = Annotated[str, AfterValidator(_inside)]
+Duration = Annotated[float, BeforeValidator(parse_duration, json_schema_input_type=float | str)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
