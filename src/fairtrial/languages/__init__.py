@@ -1,0 +1,35 @@
+"""The programming languages that fairtrial can read, found by name or by file."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from fairtrial.core.protocols import Language
+from fairtrial.core.registry import Registry
+
+LANGUAGES: Registry[Language] = Registry(
+    "fairtrial.languages",
+    {
+        "python": "fairtrial.languages.python:PYTHON",
+    },
+)
+
+
+def language_named(name: str) -> Language | None:
+    """The language with this name or alias, in any case."""
+    wanted = name.strip().lower()
+    return next(
+        (each for each in _languages() if wanted == each.name or wanted in each.fence_labels), None
+    )
+
+
+def language_of(path: str | PurePath) -> Language | None:
+    """The language of a file, by its extension."""
+    extension = PurePath(path).suffix.lower()
+    return next((each for each in _languages() if extension in each.extensions), None)
+
+
+def _languages() -> Iterator[Language]:
+    """Built-in ones first, so that installed packages are searched only if none of those fits."""
+    built_in = LANGUAGES.built_in_names()
+    yield from filter(None, map(LANGUAGES.get, built_in))
+    yield from filter(None, (LANGUAGES.get(n) for n in LANGUAGES.names() if n not in built_in))
