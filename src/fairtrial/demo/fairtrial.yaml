@@ -1,0 +1,16 @@
+# The demo on recorded replies. live.yaml asks a model the same questions.
+name: pigeonpost
+
+arms:
+  raw:
+    replay: recorded/raw.jsonl
+    model: SmolLM2-360M-Instruct
+    note: replies recorded from SmolLM2-360M-Instruct, without the skill
+    baseline: true
+  skill:
+    replay: recorded/skill.jsonl
+    model: SmolLM2-360M-Instruct
+    note: replies recorded from SmolLM2-360M-Instruct, with the skill
+
+tasks:
+  - tasks/*.yaml
