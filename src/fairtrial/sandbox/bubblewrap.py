@@ -1,0 +1,94 @@
+"""Jobs in Linux namespaces of their own, set up by bubblewrap."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fairtrial.core.errors import SandboxError
+from fairtrial.core.job import Job
+from fairtrial.sandbox import diagnosis, tools
+from fairtrial.sandbox.launching import LaunchingSandbox
+from fairtrial.sandbox.orders import Places
+from fairtrial.sandbox.scratch import scratch_root
+from fairtrial.sandbox.view import mask, standard_view
+
+SCRATCH, BASE = "/.fairtrial/scratch", "/.fairtrial/base"
+INSIDE = {
+    "workspace": "/workspace",
+    "home": "/home/sandbox",
+    "aside": "/aside",
+    "tmp": "/tmp",
+    "shm": "/dev/shm",
+}
+ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--hostname", "localhost", "--as-pid-1", "--new-session", "--cap-drop", "ALL"),
+    *("--proc", "/proc", "--dev", "/dev"),
+)
+# For the launcher's own mounts. It gives them up before it starts the program.
+MOUNTING = tuple(
+    word
+    for capability in ("SYS_ADMIN", "DAC_OVERRIDE", "FOWNER", "CHOWN", "SETPCAP")
+    for word in ("--cap-add", f"CAP_{capability}")
+)
+
+
+class Bubblewrap(LaunchingSandbox):
+    name = "bubblewrap"
+
+    def __init__(self, hidden: Sequence[Path] = ()) -> None:
+        if sys.platform != "linux":
+            raise diagnosis.not_linux()
+        program = tools.locate("bwrap")
+        if program is None:
+            raise diagnosis.not_installed()
+        super().__init__()
+        self._program = str(program)
+        self._hidden = sorted({path.resolve() for path in (*hidden, scratch_root())})
+        self._view = standard_view(self._hidden)
+        self._usual_view = self._view.arguments()
+        self._variables = tools.toolchain_variables()
+        self._certificates = tools.certificate_variables()
+        try:
+            self.run(Job(["true"]))
+        except SandboxError as error:
+            raise diagnosis.refused(str(error)) from error
+
+    def _places(self, folder: Path, base: Path | None) -> Places:
+        workspace, home, aside, tmp, _ = INSIDE.values()
+        return Places(SCRATCH, workspace, home, aside, tmp, BASE if base else None, confined=True)
+
+    def _environment(self, job: Job) -> Mapping[str, str]:
+        return self._variables | self._certificates if job.network else self._variables
+
+    def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
+        command = [self._program, *ISOLATION, "--bind", str(folder), SCRATCH]
+        if base or os.getuid() == 0:
+            command += MOUNTING
+        if not job.network:
+            command.append("--unshare-net")
+        for name, inside in INSIDE.items():
+            command += ["--bind", str(folder / name), inside]
+        mounts, seals = self._view_for(job)
+        command += [*mounts, *(self._base(base) if base else ()), *seals]
+        return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "--"]
+
+    def _view_for(self, job: Job) -> tuple[list[str], list[str]]:
+        extra = [*job.mounts, *(map(Path, self._certificates.values()) if job.network else ())]
+        if not extra:
+            return self._usual_view
+        for mount in job.mounts:
+            if any(Path(own).is_relative_to(mount.resolve()) for own in INSIDE.values()):
+                raise SandboxError(f"cannot mount {mount}, which would cover a job's own folder")
+        return self._view.showing(extra).hiding(tools.credentials_in(job.mounts)).arguments()
+
+    def _base(self, base: Path) -> list[str]:
+        arguments, masked = ["--ro-bind", str(base), BASE], list[Path]()
+        for path in self._hidden:
+            if base in path.parents and not any(map(path.is_relative_to, masked)):
+                masked.append(path)
+                inside = f"{BASE}/{path.relative_to(base)}"
+                arguments += mask(str(path), inside)
+                arguments += ["--remount-ro", inside] if path.is_dir() else []
+        return arguments

@@ -1,0 +1,9 @@
+"""The small program that prepares, supervises and reports on one job.
+
+It is process 1 inside bubblewrap, and the watchdog without it. It starts once per job and gets its
+code over a pipe, so its modules import only each other and the quickest of the standard library:
+no `typing`, `dataclasses`, `pathlib`, `re`, `shutil` or `signal`.
+"""
+
+MODULES = ("messages", "folders", "changes", "linux", "census", "meter", "supervisor", "main")
+"""Each imports only those before it."""

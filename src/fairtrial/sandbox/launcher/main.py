@@ -1,0 +1,94 @@
+"""One job from start to end."""
+
+import marshal
+import os
+import sys
+
+from fairtrial.sandbox.launcher.changes import MOST_BYTES, changes_since, snapshot
+from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, remove
+from fairtrial.sandbox.launcher.linux import Kernel
+from fairtrial.sandbox.launcher.messages import Order, Report
+from fairtrial.sandbox.launcher.supervisor import Abandoned, Supervisor
+
+OVERLAY_FROM = 2000
+"""Smaller bases are copied, since an overlay refuses to rename the folders of its base."""
+
+
+def main(fields: dict[str, object]) -> None:
+    order = Order()
+    vars(order).update(fields)
+    try:
+        try:
+            report = carry_out(order)
+        except OSError as error:
+            report = Report()
+            report.fault = str(error)
+        with open(1, "wb", closefd=False) as pipe:
+            marshal.dump(vars(report), pipe)
+    except (Abandoned, BrokenPipeError):
+        _clear(order)
+    os._exit(0)
+
+
+def carry_out(order: Order) -> Report:
+    os.umask(0o022)
+    _prepare(order)
+    before = snapshot(order.workspace) if order.track_changes else {}
+    report = Supervisor(order).run()
+    if order.track_changes:
+        layer = order.layers[order.workspace]
+        report.changes, complete = changes_since(before, order.workspace, layer, order.base)
+        if not complete:
+            report.status, report.exceeded = None, report.exceeded or "disk"
+    for folder, path in order.collect:
+        entry = read(folder, path, unlock=True, most=MOST_BYTES)
+        report.collected.append(entry[0] if entry and entry[1] != "link" else None)
+    return report
+
+
+def _prepare(order: Order) -> None:
+    kernel = Kernel() if sys.platform == "linux" else None
+    if order.base and not (kernel and _overlay(kernel, order, order.base)):
+        copy(order.base, order.workspace)
+    for folder, layer in order.layers.items():
+        lay(folder, layer)
+    if kernel and order.confined:
+        with open("/proc/self/oom_score_adj", "wb") as score:
+            score.write(b"1000")  # If the machine runs out of memory, jobs go first.
+        if os.getuid() == 0:
+            kernel.protect_devices()
+        kernel.seal()
+    elif kernel:
+        kernel.adopt_orphans()
+    if order.base and not order.confined:
+        _relocate(order)
+
+
+def _overlay(kernel: Kernel, order: Order, base: str) -> bool:
+    if not order.confined or order.keep or len(listing(base, most=OVERLAY_FROM)) < OVERLAY_FROM:
+        return False
+    return kernel.mount_overlay(base, order.workspace, f"{order.scratch}/overlay")
+
+
+def _relocate(order: Order) -> None:
+    """Point virtual environments at this workspace, and away from the one that they were made in.
+
+    Only unconfined jobs need it: their workspaces differ in the name of the scratch folder.
+    """
+    import re
+
+    jobs, here = os.fsencode(os.path.dirname(order.scratch)), os.fsencode(order.workspace)
+    earlier = re.compile(re.escape(jobs) + rb"/\w+/workspace")
+    for path in listing(order.workspace):
+        if re.search(r"(^|/)(bin/[^/]+|__editable__[^/]+|[^/]+\.(pth|egg-link))$", path):
+            entry = read(order.workspace, path, most=1 << 20)
+            if entry and path not in order.layers[order.workspace] and earlier.search(entry[0]):
+                lay(order.workspace, {path: (earlier.sub(lambda _: here, entry[0]), entry[1])})
+
+
+def _clear(order: Order) -> None:
+    """Free the job's disk space, since fairtrial may be dead."""
+    try:
+        remove(order.scratch)
+    except OSError:
+        return  # A mount point stays; the next sandbox to open sweeps it up.

@@ -1,0 +1,29 @@
+"""`--sandbox none`: fresh folders, a clean environment and limits, but no walls."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fairtrial.core.job import Job
+from fairtrial.sandbox.launching import LaunchingSandbox
+from fairtrial.sandbox.orders import Places
+from fairtrial.sandbox.tools import certificate_variables, toolchain_variables
+
+
+class Unconfined(LaunchingSandbox):
+    name = "none"
+
+    def __init__(self, hidden: Sequence[Path] = ()) -> None:
+        """Nothing can be hidden from these jobs."""
+        super().__init__()
+        self._variables = toolchain_variables() | certificate_variables()
+
+    def _places(self, folder: Path, base: Path | None) -> Places:
+        own = (str(folder / name) for name in ("", "workspace", "home", "aside", "tmp"))
+        scratch, workspace, home, aside, tmp = own
+        return Places(scratch, workspace, home, aside, tmp, str(base) if base else None, False)
+
+    def _environment(self, job: Job) -> Mapping[str, str]:
+        return self._variables
+
+    def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
+        return []

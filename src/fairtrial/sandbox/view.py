@@ -1,0 +1,96 @@
+"""Which of the machine's files a confined job sees, as arguments to bubblewrap."""
+
+import os
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairtrial.sandbox import tools
+from fairtrial.sandbox.launcher.folders import listing
+
+MOST_LINKS = 40
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """Real paths to show and to hide. The deepest rule wins, and showing wins a tie."""
+
+    shown: frozenset[Path] = frozenset()
+    hidden: frozenset[Path] = frozenset()
+    links: dict[Path, str] = field(default_factory=dict)
+    """The links by which the shown paths were named."""
+
+    def showing(self, paths: Iterable[Path]) -> "View":
+        links = dict(self.links)
+        real = {_follow(path.absolute(), links) for path in paths if os.path.exists(path)}
+        return View(self.shown | real, self.hidden, links)
+
+    def hiding(self, paths: Iterable[Path]) -> "View":
+        return View(self.shown, self.hidden | {path.resolve() for path in paths}, self.links)
+
+    def arguments(self) -> tuple[list[str], list[str]]:
+        """Those that mount, and those that make the masks read-only once all is mounted."""
+        mounts: list[str] = []
+        seals: list[str] = []
+        rules = {str(path): False for path in self.hidden} | {str(p): True for p in self.shown}
+        for path, show in sorted(rules.items()):
+            if show == _visible(os.path.dirname(path), rules) and path != "/":
+                continue
+            if show:
+                mounts += ["--ro-bind-try", path, path]
+            else:
+                mounts += mask(path, path)
+                seals += ["--remount-ro", path] if os.path.isdir(path) else []
+        for link, target in sorted(self.links.items()):
+            if not _visible(str(link), rules):
+                mounts += ["--symlink", target, str(link)]
+        return mounts, seals
+
+
+def mask(real: str, seen_at: str) -> list[str]:
+    """A folder becomes empty, and a file cannot be opened."""
+    if os.path.isdir(real):
+        return ["--tmpfs", seen_at]
+    return ["--ro-bind", "/dev/null", seen_at] if os.path.exists(real) else []
+
+
+def standard_view(hidden: Iterable[Path]) -> View:
+    toolchains = tools.toolchain_mounts()
+    view = View().showing([*tools.SYSTEM, *toolchains, Path("/etc/resolv.conf")])
+    private = [*tools.credentials_in(toolchains), *_secrets_in_etc(), *_own_folders()]
+    return view.hiding([*hidden, *private])
+
+
+def _own_folders() -> list[Path]:
+    """HOME and the user's projects, which may lie in a system folder such as /opt or /usr/src."""
+    venvs = [p.parent for p in tools.search_path() if os.path.exists(p.parent / "pyvenv.cfg")]
+    around = [Path.cwd(), *Path.cwd().parents, *(venv.parent for venv in venvs)]
+    folders = [tools.home().resolve(), *filter(tools.is_project, around)]
+    system = {*tools.SYSTEM, Path("/"), Path("/usr/local"), Path("/usr/bin"), Path("/usr/sbin")}
+    return [folder for folder in folders if folder not in system]
+
+
+def _secrets_in_etc() -> list[Path]:
+    """What not everyone may read. A job that root starts owns these files."""
+    closed = (path for path, status in listing("/etc").items() if not status.st_mode & stat.S_IROTH)
+    return [Path("/etc", path) for path in (*closed, "environment")]
+
+
+def _visible(path: str, rules: dict[str, bool]) -> bool:
+    while path not in rules and path != "/":
+        path = os.path.dirname(path)
+    return rules.get(path, False)
+
+
+def _follow(path: Path, links: dict[Path, str]) -> Path:
+    """Resolve the path, and note each link on the way."""
+    real, names, followed = Path("/"), list(path.parts), 0
+    while names:
+        name = names.pop(0)
+        real = real.parent if name == ".." else real / name
+        if followed < MOST_LINKS and real.is_symlink():
+            followed += 1
+            links[real] = os.readlink(real)
+            real, names = real.parent, [*Path(links[real]).parts, *names]
+    return real
