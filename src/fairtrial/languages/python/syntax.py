@@ -81,5 +81,6 @@ def _comments(code: str) -> Iterator[tuple[int, int]]:
         elif depth == 0 and token["newline"]:
             statement = token.end()
         elif depth == 0 and token["string"] and _NOTHING_AFTER.match(code, token.end()):
-            if before := _NOTHING_BEFORE.fullmatch(code, statement, token.start()):
+            before = _NOTHING_BEFORE.fullmatch(code, statement, token.start())
+            if before:
                 yield before.start("prefix"), token.end()
