@@ -1,0 +1,117 @@
+"""Taking the answer out of a reply. docs/answers.md gives the rules."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+
+from fairtrial.core.attempt import ReplyKind
+from fairtrial.core.files import stays_inside
+from fairtrial.core.protocols import Language
+from fairtrial.core.task import Task
+from fairtrial.grading.assemble import Assembler, final_block
+from fairtrial.grading.declines import declines
+from fairtrial.grading.fences import MARKDOWN_LABELS, Block, fenced_blocks, tidy, visible_text
+from fairtrial.grading.labels import is_transcript, label_fits, named_path
+from fairtrial.grading.unfenced import unfenced_blocks
+from fairtrial.languages import language_named, language_of
+
+_PROSE_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
+
+_Named = Sequence[tuple[str | None, Block]]
+"""Blocks in order, each with the path that the reply gives it."""
+
+
+def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -> dict[str, str]:
+    """The files that a reply gives, by workspace path; empty if it holds no answer.
+
+    `starting_text` is what the task's answer file held before the attempt.
+    """
+    target = task.answer_file
+    if kind != "response":
+        if target is None or not reply.strip():
+            return {}
+        return {target: starting_text + reply if kind == "completion" else reply}
+
+    text = visible_text(reply)
+    if not text.strip() or declines(reply):
+        return {}
+    own_path = str(PurePosixPath(target)) if target else None
+    known = {*task.input.start.files, *filter(None, [own_path])}
+    named = [(named_path(block, known), block) for block in fenced_blocks(text)]
+    files = {path: block.code for path, block in named if path and _is_writable(path)}
+    if target is None or own_path is None:
+        return _without_clashes(files, known)
+
+    language = language_of(target) or (language_named(task.language) if task.language else None)
+    if PurePosixPath(target).suffix.lower() in _PROSE_EXTENSIONS:
+        if own_path not in files:  # any other path is one that the document speaks of
+            return {target: _document(text, [block for _, block in named])}
+        answer: str | None = files[own_path]
+    elif language:
+        answer = _source(text, named, own_path, task, language, starting_text)
+    else:
+        answer = files.get(own_path) or _other_file(text, named, own_path)
+    files.pop(own_path, None)
+    return _without_clashes(files, known) | ({target: answer} if answer else {})
+
+
+def _source(
+    text: str, named: _Named, target: str, task: Task, language: Language, starting_text: str
+) -> str | None:
+    """The answer file in a language that we can read."""
+    assembler = Assembler(task, language, starting_text)
+    own = [block for path, block in named if path == target]
+    unnamed = [block for path, block in named if path is None]
+    if answer := assembler.definition([block for path, block in named if path in (target, None)]):
+        return answer
+    if own:
+        return assembler.best_guess(own)
+    # Told no file name, a model makes one up.
+    misnamed = [block for path, block in named if path and path not in task.input.start.files]
+    if answer := assembler.definition(misnamed):
+        return answer
+    if any(path for path, _ in named):
+        return assembler.best_guess(unnamed)
+    # The code may stand bare, and only its example or its output in a fence.
+    bare = unfenced_blocks(text, language)
+    return assembler.definition(bare) or assembler.best_guess(unnamed or bare)
+
+
+def _other_file(text: str, named: _Named, target: str) -> str | None:
+    """The answer file in a format that we cannot read."""
+    if not named:
+        return None if text.lstrip().startswith("```") else tidy(text)
+    blocks = [block for path, block in named if path is None]
+    fitting = [block for block in blocks if label_fits(block, target)]
+    blocks = fitting or [block for block in blocks if not is_transcript(block)]
+    return final_block(blocks).code if blocks else None
+
+
+def _document(text: str, blocks: Sequence[Block]) -> str:
+    """The whole reply, or the inside of a fence that wraps it."""
+    lines = text.strip().split("\n")
+    opens, closes = lines[0].startswith(("```", "~~~")), not lines[-1].strip("`~ ")
+    if len(blocks) == 1:
+        block = blocks[0]
+        wraps = opens and (closes or not block.closed)
+        # "Here is the file:" may come first, but a document with a heading is not such a remark.
+        introduced = not lines[0].startswith("#") and 2 * len(block.code) > len(text)
+        if wraps or (introduced and block.label in MARKDOWN_LABELS):
+            return block.code
+    elif opens and closes and blocks and blocks[0].label in MARKDOWN_LABELS:
+        return tidy("\n".join(lines[1:-1]))  # an unlabelled fence inside it looked like its end
+    return tidy(text)
+
+
+def _is_writable(path: str) -> bool:
+    return stays_inside(path) and not path.startswith("~")
+
+
+def _without_clashes(files: Mapping[str, str], known: set[str]) -> dict[str, str]:
+    """The files less those that would need one path to be both a file and a folder."""
+    folders = {str(parent) for path in known for parent in PurePosixPath(path).parents}
+    taken = known | files.keys()
+    return {
+        path: code
+        for path, code in files.items()
+        if path not in folders and taken.isdisjoint(map(str, PurePosixPath(path).parents))
+    }

@@ -1,0 +1,58 @@
+"""Code that a reply gives without a fence: bare, amid prose, or typed into a session."""
+
+import re
+from itertools import groupby
+
+from fairtrial.core.protocols import Language
+from fairtrial.grading.fences import Block, open_string, tidy
+
+_KEYWORD = (
+    r"(?:import|from|def\w*|class|async|await|for|while|if|elif|with|assert|return|raise|del"
+    r"|function|const|let|var|export|use|alias|require|type|except)\b"
+)
+_PROSE = re.compile(
+    rf"""
+      \*\* | [-*]\ ++[^{{]*+$ | \d++[.)]\  | `\w | ---++$ | ~~~ | ```
+    | [^\Wa-z\d_] [\w'’]*+ (?! \ *+[-+*|]?= | [(\[] | \.\w | [:,][^=]{{1,80}}= | \ *+\{{ )
+    | (?!{_KEYWORD}) [a-z'’]++,?\ [a-z'’]++ (?: ,?\ [a-z`]++ [^{{]*+$ | [:.!]$ )
+    """,
+    re.VERBOSE,
+)
+_CODE = re.compile(rf"^\s?[ \t]*+{_KEYWORD}|\w[(\[]|[={{]|<\w", re.MULTILINE)
+_INLINE = re.compile(r"`([^`\n]++)`")
+
+
+def unfenced_blocks(text: str, language: Language) -> list[Block]:
+    """The stretches of code in a text that has no fence around them."""
+    lines = text.split("\n")
+    prose = _prose_lines(lines)
+    code_at = [index for index, line in enumerate(lines) if line.strip() and not prose[index]]
+    whole = tidy("\n".join(lines[code_at[0] : code_at[-1] + 1])) if code_at else ""
+    if _CODE.search(whole) and language.syntax_error(whole) is None:
+        return [Block(whole)]
+
+    blocks, lead = [], ""
+    for is_prose, run in groupby(range(len(lines)), prose.__getitem__):
+        stretch = tidy("\n".join(lines[index] for index in run))
+        if is_prose:
+            lead = stretch
+            spans = _INLINE.findall(stretch)
+            blocks += [Block(span + "\n") for span in spans if language.definitions(span)]
+        elif _CODE.search(stretch):
+            blocks.append(Block(stretch, lead=lead))
+    return blocks
+
+
+def typed_code(session: str) -> str:
+    """What was typed at the prompts of an interactive session."""
+    lines = (line.lstrip() for line in session.split("\n"))
+    return tidy("\n".join(line[4:] for line in lines if line[:4] in (">>> ", "... ", "...")))
+
+
+def _prose_lines(lines: list[str]) -> list[bool]:
+    flags, quote = [], ""
+    for line in lines:
+        flags.append(not quote and bool(_PROSE.match(line)))
+        if not flags[-1]:
+            quote = open_string(line, quote)
+    return flags
