@@ -51,6 +51,11 @@ def read_records(path: Path) -> list[Record]:
     return records
 
 
+def scan_records(path: Path) -> Iterator[Record | Problem]:
+    """Good and bad lines alike, for a reader that reports its own problems among them."""
+    return _scan(read_text(path), shown(path))
+
+
 def _scan(text: str, file: str) -> Iterator[Record | Problem]:
     text = text.rstrip()
     position = _after_gap(text, 0)

@@ -1,0 +1,81 @@
+"""The settings and behaviour that every kind of arm shares."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from fairtrial.arms.environment import Variables
+from fairtrial.core.attempt import ArmInfo, Attempt, Request
+from fairtrial.core.keys import key_of
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, Place, Settings
+from fairtrial.suite.skill import read_skill, skill_folder
+
+SkillFolder = Annotated[ExistingPath, AfterValidator(skill_folder)]
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class ArmSettings(Settings):
+    """One entry under `arms`. A subclass adds the key that names its kind."""
+
+    model: str | None = Field(None, description="A label for reports and for pairing baselines.")
+    baseline: bool = Field(False, description="Other arms are compared with this one.")
+    skill: OneOrMore[SkillFolder] = Field((), description="Folders with a SKILL.md.")
+    force_skill: bool = Field(False, description="Make an agent load its skill.")
+    timeout: Duration | None = Field(None, description="In place of each task's time limit.")
+    env: Variables = Field({}, description="Names to pass through, or values with ${VAR}.")
+    mounts: OneOrMore[ExistingPath] = Field((), description="Paths that it may read.")
+    network: bool = Field(True, description="Whether its program has a network.")
+    watch: OneOrMore[str] = Field((), description="Globs whose change makes attempts stale.")
+    note: str | None = Field(None, description="A line that reports show.")
+
+    @abstractmethod
+    def open(self, place: Place) -> Arm:
+        """Read the files that it names. Raises InputError.
+
+        Nothing in `place.private`, file or folder, is shown to the arm or enters its identity.
+        """
+
+
+class BaseArm(ABC):
+    """An Arm with its skills read and its report line made."""
+
+    def __init__(self, kind: str, settings: ArmSettings, place: Place) -> None:
+        self.skills = [read_skill(path, place.private) for path in dict.fromkeys(settings.skill)]
+        versions = [skill.version for skill in self.skills]
+        self.info = ArmInfo(
+            kind=kind,
+            model=settings.model,
+            skills=tuple(skill.name for skill in self.skills),
+            skill_version=key_of(versions)[:12] if versions else None,
+            baseline=settings.baseline,
+            note=settings.note,
+        )
+        self.timeout = settings.timeout
+        self.warnings = [warning for skill in self.skills for warning in skill.warnings]
+
+    @property
+    def recorded(self) -> Mapping[str, int] | None:
+        return None
+
+    @property
+    def secrets(self) -> Collection[str]:
+        return ()
+
+    def obstacles(self) -> Sequence[str]:
+        return ()
+
+    @abstractmethod
+    def identity(self, task_id: str, repeat: int) -> object: ...
+
+    @abstractmethod
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt: ...
+
+
+def well_formed(text: str) -> str:
+    """The text with U+FFFD for each lone surrogate, which no request or argument can carry."""
+    return _SURROGATE.sub("\ufffd", text)

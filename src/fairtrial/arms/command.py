@@ -1,0 +1,130 @@
+"""The command arm: any program, run in the task's workspace."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from pydantic import Field, field_validator
+
+from fairtrial.arms.base import ArmSettings, BaseArm
+from fairtrial.arms.command_line import CommandLine
+from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
+from fairtrial.arms.usage_file import read_usage
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.files import File, Files, encode, stays_inside
+from fairtrial.core.job import ASIDE
+from fairtrial.core.keys import key_of
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.suite.settings import Place
+from fairtrial.suite.skill import Skill
+
+_PROMPT_FILE = "prompt.txt"
+_USAGE_FILE = f"{ASIDE}/usage.json"
+_TOO_LONG = (
+    "the prompt is too long for an argument; drop {prompt} from the command, and read standard "
+    "input or $FAIRTRIAL_PROMPT_FILE"
+)
+
+
+class CommandSettings(ArmSettings):
+    command: str | tuple[str, ...] = Field(description="A shell line or an argument list.")
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _is_a_command(cls, written: object) -> object:
+        parts = written if isinstance(written, list | tuple) else [written]
+        if any(isinstance(part, dict) and "prompt" in part for part in parts):
+            raise ValueError('put quotes round "{prompt}", or YAML reads it as a mapping')
+        if not all(isinstance(part, str | int | float) for part in parts):
+            raise ValueError("a command is a shell line or a flat list of arguments")
+        if not parts or not str(parts[0]).strip():
+            raise ValueError("the command is empty")
+        if any(as_argument(str(part)) != str(part) for part in parts):
+            raise ValueError("a command cannot hold a NUL or a lone surrogate")
+        return tuple(map(str, parts)) if parts is written else str(written)
+
+    def open(self, place: Place) -> Arm:
+        return CommandArm(self, place)
+
+
+class CommandArm(BaseArm):
+    def __init__(self, settings: CommandSettings, place: Place) -> None:
+        super().__init__("command", settings, place)
+        around = self._around = Surroundings(settings, place, self.skills)
+        search_path = around.environment.values.get("PATH")
+        line = self._line = CommandLine(settings.command, place, around.privacy, search_path)
+        self._through_shell = line.through_shell
+        self._skill_folders = _skill_folders(self.skills)
+        self.warnings += dict.fromkeys([*around.warnings, *line.warnings])
+        self._identity = key_of(
+            "command",
+            [around.portable(argument) for argument in line.argv],
+            {around.portable(name): digest for name, digest in line.fingerprints.items()},
+            around.identity(),
+            [skill.version for skill in self.skills],
+        )
+
+    @property
+    def secrets(self) -> Collection[str]:
+        return self._around.environment.secrets
+
+    def identity(self, task_id: str, repeat: int) -> object:
+        # The program is told the task's id, so two tasks with one prompt may be answered apart.
+        return [self._identity, task_id]
+
+    def obstacles(self) -> Sequence[str]:
+        return [*self._line.obstacles, *self._around.environment.obstacles]
+
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
+        def in_workspace(name: str) -> bool:
+            path = str(PurePosixPath(name))
+            return stays_inside(name) and sandbox.read(request.workspace, path) is not None
+
+        prompt = request.input.prompt
+        argv, files = self._line.resolve(as_argument(prompt), in_workspace)
+        if not all(map(fits_an_argument, argv)):
+            return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=_TOO_LONG)
+        job = replace(
+            self._around.job(argv, request, self._variables(request), files),
+            stdin=encode(prompt),
+            aside={_PROMPT_FILE: File.of(prompt), **self._skill_files()},
+            collect=[_USAGE_FILE],
+        )
+        result = sandbox.run(job)
+        attempt = attempt_of(prompt, result, through_shell=self._through_shell)
+        usage, fault = read_usage(result.collected.get(_USAGE_FILE, b""))
+        return replace(
+            attempt,
+            usage=replace(usage, model=usage.model or self.info.model),
+            stderr=f"{attempt.stderr}\n[fairtrial: {fault}]\n" if fault else attempt.stderr,
+        )
+
+    def _variables(self, request: Request) -> dict[str, str]:
+        variables = {
+            "FAIRTRIAL_PROMPT_FILE": f"{ASIDE}/{_PROMPT_FILE}",
+            "FAIRTRIAL_USAGE_FILE": _USAGE_FILE,
+            "FAIRTRIAL_TASK": as_argument(request.task_id),
+            "FAIRTRIAL_STEP": "",
+            "FAIRTRIAL_REPO": "",
+            "FAIRTRIAL_REPEAT": str(request.repeat),
+        }
+        if folders := [f"{ASIDE}/{folder}" for folder in self._skill_folders]:
+            variables |= {"FAIRTRIAL_SKILL": folders[0], "FAIRTRIAL_SKILLS": ":".join(folders)}
+        return variables
+
+    def _skill_files(self) -> Files:
+        return {
+            f"{folder}/{path}": file
+            for folder, skill in self._skill_folders.items()
+            for path, file in skill.files.items()
+        }
+
+
+def _skill_folders(skills: Sequence[Skill]) -> dict[str, Skill]:
+    """Where each skill is put. It keeps its folder's name, even if another has the same."""
+    folders: dict[str, Skill] = {}
+    for number, skill in enumerate(skills, 1):
+        usual = f"skills/{skill.name}"
+        folders[f"skills-{number}/{skill.name}" if usual in folders else usual] = skill
+    return folders

@@ -1,0 +1,170 @@
+"""A command as the user wrote it, with the programs and files that it names."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from fairtrial.arms import shell
+from fairtrial.arms.privacy import Privacy
+from fairtrial.arms.watch import fingerprint
+from fairtrial.suite.settings import Place
+
+PROMPT = "{prompt}"
+_OPTION = re.compile(r"--?[\w-]+=")
+_SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(ba|da|z|k)?sh\b")
+_NOT_FILES = ("/dev/", "/proc/", "/sys/")
+
+
+@dataclass(frozen=True, slots=True)
+class _Mention:
+    """A file, and where the command names it."""
+
+    name: str
+    path: Path
+    index: int
+    """Of the argument."""
+    option: str
+    """What comes before the name, such as "--config="."""
+    span: tuple[int, int] | None
+    """Within an argument that is a shell line."""
+
+
+class CommandLine:
+    def __init__(
+        self, command: str | Sequence[str], place: Place, privacy: Privacy, search_path: str | None
+    ) -> None:
+        self.argv = ["sh", "-c", command] if isinstance(command, str) else list(command)
+        self.warnings: list[str] = []
+        self.obstacles: list[str] = []
+        self.fingerprints: dict[str, str] = {}
+        """Of each program and file, by the name that the command gives it."""
+        self._place, self._privacy, self._search_path = place, privacy, search_path
+        self._mentions: list[_Mention] = []
+        self._script = _script_index(self.argv)
+        self._program: Path | None = None
+        if not isinstance(command, str):
+            self._read_arguments()
+        if self._script is not None:
+            self._read_script(self._script)
+        self._warn_of_stray_prompts()
+
+    @property
+    def through_shell(self) -> bool:
+        """Whether the exit status is a shell's."""
+        if PurePath(self.argv[0]).name in shell.SHELLS:
+            return True
+        if self._program is None:
+            return False
+        with self._program.open("rb") as stream:
+            return bool(_SHELL_SCRIPT.match(stream.read(200)))
+
+    def resolve(
+        self, prompt: str, in_workspace: Callable[[str], bool]
+    ) -> tuple[list[str], list[Path]]:
+        """The arguments to run, and the files that they need to see."""
+        argv = list(self.argv)
+        for index in self._prompt_arguments():
+            argv[index] = argv[index].removesuffix(PROMPT) + prompt
+        mentions = [mention for mention in self._mentions if not in_workspace(mention.name)]
+        for mention in reversed(mentions):  # from the end, so that earlier spans stay true
+            text = f"{mention.option}{mention.path}"
+            if mention.span:
+                line, (start, end) = argv[mention.index], mention.span
+                text = line[:start] + mention.option + shlex.quote(str(mention.path)) + line[end:]
+            argv[mention.index] = text
+        return argv, [part for mention in mentions for part in self._needs(mention.path)]
+
+    def _needs(self, path: Path) -> Iterator[Path]:
+        """A virtual environment's programs do not run without the rest of it."""
+        root = path.parent.parent
+        if path.parent.name == "bin" and (root / "pyvenv.cfg").is_file():
+            yield from self._privacy.visible_parts(root)
+        else:
+            yield path
+
+    def _read_arguments(self) -> None:
+        self._program = self._find_program(self.argv[0], 0, None)
+        if self._program is None:
+            self._report_missing(self.argv[0])
+        skipped = {self._script, *shell.written_arguments(self.argv), *self._prompt_arguments()}
+        for index, argument in enumerate(self.argv):
+            if index and index not in skipped:
+                self._find_file(argument, index, None)
+
+    def _read_script(self, index: int) -> None:
+        line = self.argv[index]
+        for word in shell.words_read(line):
+            span = (word.start, word.end)
+            if not word.is_program:
+                self._find_file(word.text, index, span)
+            elif word.text not in shell.BUILT_IN and not self._find_program(word.text, index, span):
+                # Later ones may be made or defined by the line, and "./x" may be the task's.
+                certain = re.fullmatch(r"[\w.+-]+|/[\w./+-]+", word.text) and word.start == 0
+                if certain and "||" not in line and not line[word.end :].lstrip().startswith("("):
+                    self._report_missing(word.text)
+
+    def _find_program(self, name: str, index: int, span: tuple[int, int] | None) -> Path | None:
+        if "/" not in name and (found := shutil.which(name, path=self._search_path)):
+            self.fingerprints[name] = fingerprint(Path(found))
+            return Path(found)
+        if span and "/" not in name:
+            return None
+        path = self._find_file(name, index, span)
+        if path and not os.access(path, os.X_OK):
+            self.obstacles.append(f"'{name}' is not executable; run chmod +x {path}")
+        return path
+
+    def _find_file(self, text: str, index: int, span: tuple[int, int] | None) -> Path | None:
+        option = match[0] if (match := _OPTION.match(text)) else ""
+        name = text.removeprefix(option)
+        if not name or "\n" in name or len(name) > 1024 or any(map(_too_long, name.split("/"))):
+            return None
+        path = self._place.find(name)
+        if str(path).startswith(_NOT_FILES) or not os.path.isfile(path):
+            return None
+        if self._privacy.hides(path):
+            self.warnings.append(f"command: no arm may see '{name}'; it is not made visible")
+            return None
+        self.fingerprints[name] = fingerprint(path)
+        self._mentions.append(_Mention(name, path, index, option, span))
+        return path
+
+    def _report_missing(self, name: str) -> None:
+        where = f"at {self._place.find(name)}" if "/" in name else "on PATH or beside the suite"
+        self.obstacles.append(f"the program '{name}' is not {where}; install it or mend the path")
+
+    def _prompt_arguments(self) -> list[int]:
+        return [
+            index
+            for index, argument in enumerate(self.argv)
+            if index not in (0, self._script)
+            and argument.endswith(PROMPT)
+            and (argument == PROMPT or _OPTION.fullmatch(argument.removesuffix(PROMPT)))
+        ]
+
+    def _warn_of_stray_prompts(self) -> None:
+        filled = self._prompt_arguments()
+        for index, argument in enumerate(self.argv):
+            is_code = index != self._script and self.argv[index - 1] in ("-c", "-e")
+            if PROMPT in argument and index not in filled and not is_code:
+                self.warnings.append(
+                    f"command: {PROMPT} is filled in only as a whole argument of a list; "
+                    'in a shell line, write "$(cat "$FAIRTRIAL_PROMPT_FILE")"'
+                )
+
+
+def _script_index(argv: Sequence[str]) -> int | None:
+    """Which argument is a shell line, as in [bash, -ec, LINE]."""
+    if PurePath(argv[0]).name in shell.SHELLS:
+        for index, argument in enumerate(argv[:-1]):
+            if re.fullmatch(r"-[a-z]*c[a-z]*", argument):
+                return index + 1
+    return None
+
+
+def _too_long(part: str) -> bool:
+    return len(part.encode(errors="replace")) > 255

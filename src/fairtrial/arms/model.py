@@ -1,0 +1,109 @@
+"""The model arm: one chat request for each attempt."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
+from fairtrial.arms.chat import Chat, Question
+from fairtrial.arms.environment import Environment, without_password
+from fairtrial.arms.privacy import Privacy
+from fairtrial.arms.provider import Provider, split_model
+from fairtrial.arms.starting_files import with_starting_files
+from fairtrial.arms.watch import watched
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.keys import key_of
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.suite.settings import Place
+
+
+class ModelSettings(ArmSettings):
+    model: str = Field(description="provider/name, such as openai/gpt-4o-mini.")
+    base_url: str | None = Field(None, description="The server, if not the provider's own.")
+    api_key_env: str | None = Field(None, description="The variable that holds the key.")
+    temperature: float | None = Field(None, ge=0)
+    max_tokens: int | None = Field(None, gt=0)
+    seed: int | None = Field(None, description="For the first repeat; each later one adds 1.")
+    retries: int = Field(4, ge=0, le=100, description="Further tries after a passing fault.")
+
+    @field_validator("model")
+    @classmethod
+    def _names_a_provider(cls, model: str) -> str:
+        return "/".join(split_model(model))
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            parts = urlsplit(url)
+            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+                raise ValueError("base_url must look like http://127.0.0.1:8080/v1")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name is not None and not name.isidentifier():
+            raise ValueError("api_key_env takes the name of a variable, not the key itself")
+        return name
+
+    @field_validator("seed")
+    @classmethod
+    def _can_be_seeded(cls, seed: int | None, info: ValidationInfo) -> int | None:
+        if seed is not None and "anthropic" in info.data.get("model", "").partition("/")[0]:
+            raise ValueError("Anthropic's API takes no seed")
+        return seed
+
+    def open(self, place: Place) -> Arm:
+        return ModelArm(self, place)
+
+
+class ModelArm(BaseArm):
+    def __init__(self, settings: ModelSettings, place: Place) -> None:
+        super().__init__("model", settings, place)
+        self._settings = settings
+        self._system = well_formed("\n\n".join(skill.as_prompt() for skill in self.skills))
+        self._environment = Environment(settings.env)
+        provider_name, self._name = split_model(settings.model)
+        self._provider = Provider(
+            provider_name, settings.base_url, settings.api_key_env, self._environment.values
+        )
+        self._chat = Chat(self._provider, settings.retries)
+        self.warnings += self._environment.warnings
+        if settings.mounts or not settings.network:
+            self.warnings.append("'mounts' and 'network' have no effect on a chat model")
+        self._identity = key_of(
+            "model",
+            settings.model,
+            without_password(self._provider.base_url or ""),
+            [settings.temperature, settings.max_tokens, settings.seed],
+            self._system,
+            watched(settings.watch, place.folder, Privacy(place.private), self.warnings),
+        )
+
+    @property
+    def secrets(self) -> Collection[str]:
+        return self._provider.secrets | self._environment.secrets
+
+    def identity(self, task_id: str, repeat: int) -> object:
+        return self._identity
+
+    def obstacles(self) -> Sequence[str]:
+        return [*self._environment.obstacles, *self._provider.obstacles()]
+
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
+        settings = self._settings
+        question = Question(
+            model=self._name,
+            system=self._system,
+            prompt=well_formed(with_starting_files(request, sandbox)),
+            timeout=request.timeout,
+            temperature=settings.temperature,
+            max_tokens=settings.max_tokens,
+            # One seed for all repeats would make them one attempt, counted several times.
+            seed=None if settings.seed is None else settings.seed + request.repeat,
+        )
+        attempt = self._chat.ask(question, cancelled=lambda: getattr(sandbox, "closed", False))
+        return replace(attempt, prompt=question.prompt, system=question.system)

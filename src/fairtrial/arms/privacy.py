@@ -1,0 +1,42 @@
+"""Keeps the suite file, its checks and the store out of what an arm can read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fairtrial.suite.reading import refuse
+from fairtrial.suite.skill import SUITE_NAMES
+
+
+class Privacy:
+    """Paths are compared once their links are resolved, so no other name gets round it."""
+
+    def __init__(self, private: Iterable[Path]) -> None:
+        self._private = {_real(path) for path in private}
+        self._above = {parent for path in self._private for parent in path.parents}
+
+    def hides(self, path: Path) -> bool:
+        real = _real(path)
+        inside = not self._private.isdisjoint({real, *real.parents})
+        return inside or not SUITE_NAMES.isdisjoint(real.parts)
+
+    def visible_parts(self, path: Path) -> Iterator[Path]:
+        """The path itself or, if it holds something private, all else that it holds."""
+        if self.hides(path):
+            return
+        if _real(path) not in self._above:
+            yield path
+            return
+        try:
+            children = sorted(path.iterdir())
+        except OSError as error:
+            raise refuse(path, f"cannot be read: {error.strerror}") from None
+        for child in children:
+            leads_up = child.is_symlink() and _real(child) in self._above
+            # The history of a folder that holds the suite holds the suite too.
+            if child.name != ".git" and os.path.exists(child) and not leads_up:
+                yield from self.visible_parts(child)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -1,0 +1,111 @@
+"""What all arms that run a program share: its surroundings, and what its ending means."""
+
+import signal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fairtrial.arms.base import ArmSettings, well_formed
+from fairtrial.arms.environment import Environment
+from fairtrial.arms.overflow import overflow_line
+from fairtrial.arms.privacy import Privacy
+from fairtrial.arms.watch import watched
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.files import decode
+from fairtrial.core.job import MIB, Job, JobResult, Limits
+from fairtrial.core.outcome import Outcome
+from fairtrial.suite.reading import shown
+from fairtrial.suite.settings import Place
+from fairtrial.suite.skill import Skill
+
+# An arm builds whole projects, and waits on a provider's clock and not on ours.
+_LIMITS = Limits(memory=None, disk=16384 * MIB, processes=4096, output=8 * MIB, fair_clock=False)
+_MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's MAX_ARG_STRLEN, less the closing NUL
+_LAST_WORDS = 4000  # an overflow that ended the run is told near the end of the output
+
+
+class Surroundings:
+    """An arm's `env`, `mounts`, `network` and `watch`, read once."""
+
+    def __init__(self, settings: ArmSettings, place: Place, skills: Sequence[Skill]) -> None:
+        self._settings = settings
+        self._folder = place.folder
+        self.environment = Environment(settings.env)
+        self.privacy = Privacy([*place.private, *(skill.folder / "evals" for skill in skills)])
+        self.warnings = list(self.environment.warnings)
+        self._watched = watched(settings.watch, place.folder, self.privacy, self.warnings)
+        self._mounts: list[Path] = []
+        for path in settings.mounts:
+            if self.privacy.hides(path):
+                self.warnings.append(f"mounts: no arm may see '{shown(path)}'; it is left out")
+            self._mounts += self.privacy.visible_parts(path)
+
+    def identity(self) -> object:
+        return {
+            "env": {name: self.portable(text) for name, text in self.environment.public.items()},
+            "mounts": sorted(self.portable(str(path)) for path in self._settings.mounts),
+            "network": self._settings.network,
+            "watch": self._watched,
+        }
+
+    def portable(self, text: str) -> str:
+        """The text as it would be wherever the suite's folder stood."""
+        return text.replace(str(self._folder), "\0suite\0") if self._folder.name else text
+
+    def job(
+        self, argv: Sequence[str], request: Request, env: Mapping[str, str], mounts: Iterable[Path]
+    ) -> Job:
+        return Job(
+            argv=argv,
+            workspace=request.workspace,
+            env={**self.environment.values, **env},
+            mounts=tuple(dict.fromkeys([*self._mounts, *mounts])),
+            network=self._settings.network,
+            limits=replace(_LIMITS, seconds=request.timeout),
+            track_changes=True,
+        )
+
+
+def as_argument(text: str) -> str:
+    """The text with U+FFFD for each character that an argument or a variable cannot hold."""
+    return well_formed(text).replace("\0", "\ufffd")
+
+
+def fits_an_argument(text: str) -> bool:
+    return len(text.encode(errors="replace")) <= _MAX_ARGUMENT_BYTES
+
+
+def attempt_of(prompt: str, result: JobResult, *, through_shell: bool = False) -> Attempt:
+    """The record of a finished job. Its changes are kept however it ended."""
+    attempt = Attempt(
+        prompt,
+        reply=decode(result.stdout),
+        changes=result.changes,
+        stderr=decode(result.stderr),
+        exit_code=result.exit_code,
+        signal=result.signal or (_childs_signal(result.exit_code) if through_shell else None),
+        seconds=result.seconds,
+    )
+    if result.ok and not result.exceeded:
+        return attempt
+    failure, detail = _failure(attempt, result)
+    return replace(attempt, failure=failure, detail=detail)
+
+
+def _failure(attempt: Attempt, result: JobResult) -> tuple[Outcome, str]:
+    if result.exceeded == "time":
+        return Outcome.TIMEOUT, f"the program {result.ending}"
+    if result.exceeded:
+        return Outcome.CRASH, f"the program {result.ending}"
+    if line := overflow_line(f"{attempt.stderr[-_LAST_WORDS:]}\n{attempt.reply[-_LAST_WORDS:]}"):
+        return Outcome.CONTEXT_LIMIT, line
+    if attempt.signal:
+        return Outcome.CRASH, f"the program died of {attempt.signal}"
+    last_line = attempt.stderr.rstrip().rpartition("\n")[2].strip()[:300]
+    return Outcome.TOOL_FAILURE, f"the program {result.ending}{last_line and ': '}{last_line}"
+
+
+def _childs_signal(exit_code: int | None) -> str | None:
+    """A shell exits with 128 + n when its last command died of signal n."""
+    names = {128 + number: number.name for number in signal.Signals if number < 32}
+    return names.get(exit_code or 0)

@@ -1,0 +1,134 @@
+"""The replay arm: answers that were recorded earlier, one JSON object to a line."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import Field
+
+from fairtrial.arms.base import ArmSettings, BaseArm
+from fairtrial.core.attempt import Attempt, ReplyKind, Request
+from fairtrial.core.errors import InputError, Problem
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.suite.reading import refuse, shown
+from fairtrial.suite.records import Record, scan_records
+from fairtrial.suite.settings import ExistingPath, Place
+
+# Where a line has several, the one that is nearest to a whole program is the answer.
+_KINDS: Sequence[ReplyKind] = ("solution", "completion", "response")
+_MBPP = re.compile(r"mbpp/(\d+)", re.IGNORECASE)
+_MAX_PROBLEMS = 50
+
+
+class ReplaySettings(ArmSettings):
+    replay: ExistingPath = Field(description="JSON Lines of task_id and an answer.")
+
+    def open(self, place: Place) -> Arm:
+        return ReplayArm(self, place)
+
+
+class Answer(NamedTuple):
+    line: int
+    kind: ReplyKind
+    text: str
+
+
+class Recording(Mapping[str, int]):
+    """How many answers a file holds per task.
+
+    It lists ids as the file spells them, and looks them up as the suite does: the task `Mbpp/11`
+    has the lines that say `11`, `Mbpp/11` or `mbpp/11`.
+    """
+
+    def __init__(self, answers: Mapping[str, Sequence[Answer]]) -> None:
+        self._answers = answers
+        self._mbpp_spellings: dict[str, list[str]] = {}
+        for written in answers:
+            number = written.lower().removeprefix("mbpp/")
+            if number.isdigit():
+                self._mbpp_spellings.setdefault(number, []).append(written)
+
+    def answers(self, task_id: str) -> Sequence[Answer]:
+        found = [self._answers[written] for written in self._spellings(task_id)]
+        return found[0] if len(found) == 1 else sorted(one for some in found for one in some)
+
+    def unmatched(self, task_ids: Iterable[str]) -> list[str]:
+        """The ids in the file that belong to none of these tasks."""
+        matched = {written for task_id in task_ids for written in self._spellings(task_id)}
+        return [written for written in self._answers if written not in matched]
+
+    def _spellings(self, task_id: str) -> Sequence[str]:
+        if mbpp := _MBPP.fullmatch(task_id):
+            return self._mbpp_spellings.get(mbpp[1], ())
+        return (task_id,) if task_id in self._answers else ()
+
+    def __getitem__(self, task_id: str) -> int:
+        if count := len(self.answers(task_id)):
+            return count
+        raise KeyError(task_id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._answers)
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+
+class ReplayArm(BaseArm):
+    def __init__(self, settings: ReplaySettings, place: Place) -> None:
+        super().__init__("replay", settings, place)
+        self._recording = _read(settings.replay)
+
+    @property
+    def recorded(self) -> Recording:
+        return self._recording
+
+    def identity(self, task_id: str, repeat: int) -> object:
+        answer = self._answer(task_id, repeat)
+        return ["replay", answer.kind, answer.text] if answer else ["replay"]
+
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
+        prompt = request.input.prompt
+        if answer := self._answer(request.task_id, request.repeat):
+            return Attempt(prompt, answer.text, answer.kind)
+        detail = f"the file has no answer number {request.repeat + 1} for {request.task_id}"
+        return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
+
+    def _answer(self, task_id: str, repeat: int) -> Answer | None:
+        answers = self._recording.answers(task_id)
+        return answers[repeat] if repeat < len(answers) else None
+
+
+def _read(path: Path) -> Recording:
+    answers: dict[str, list[Answer]] = {}
+    problems: list[Problem] = []
+    for item in scan_records(path):
+        if isinstance(item, Problem):
+            problems.append(item)
+        else:
+            try:
+                answers.setdefault(item.text("task_id").strip(), []).append(_answer_in(item))
+            except InputError as error:
+                problems += error.problems
+        if len(problems) >= _MAX_PROBLEMS:
+            problems.append(Problem("the lines after these were not read", shown(path)))
+            break
+    if problems:
+        raise InputError(*problems)
+    if not answers:
+        raise refuse(path, "holds no answers")
+    return Recording(answers)
+
+
+def _answer_in(record: Record) -> Answer:
+    kinds = [kind for kind in _KINDS if kind in record.fields]
+    if not kinds:
+        keys = ", ".join(list(record.fields)[:10])
+        cause = f"needs one of 'completion', 'solution' or 'response'; it has {keys}"
+        raise InputError(record.problem(cause))
+    for kind in kinds:
+        if record.fields[kind] not in (None, ""):
+            return Answer(record.line, kind, record.text(kind))
+    return Answer(record.line, kinds[0], "")

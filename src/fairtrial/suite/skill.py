@@ -1,0 +1,158 @@
+"""A skill folder as an arm may see it: without its evals, and without any suite or store."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairtrial.core.errors import Problem
+from fairtrial.core.files import File, Files
+from fairtrial.core.job import MIB
+from fairtrial.core.keys import key_of
+from fairtrial.suite.reading import read_folder, read_text, refuse, shown
+
+MANIFEST = "SKILL.md"
+SUITE_NAMES = frozenset({"fairtrial.yaml", "fairtrial.yml", ".fairtrial"})
+
+_MAX_TEXT_BYTES = 16 * MIB
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+_MAX_DESCRIPTION = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    folder: Path
+    files: Files
+    """Links are replaced by what they point to, so a copy is whole wherever it is put."""
+    text: str
+    """That of SKILL.md."""
+    warnings: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def version(self) -> str:
+        return key_of(self.files)
+
+    def as_prompt(self) -> str:
+        """SKILL.md and the text under references/, for a model that cannot open files."""
+        parts = [self.text]
+        for path, file in self.files.items():
+            if path.startswith("references/") and (text := _text_of(file)):
+                parts.append(f'<file path="{path}">\n{text}\n</file>')
+        return "\n\n".join(parts)
+
+
+def skill_folder(path: Path) -> Path:
+    """The folder meant by a path to a skill or to its SKILL.md. Raises ValueError if none is."""
+    folder = path.parent if path.name == MANIFEST else path
+    if (folder / MANIFEST).is_file():
+        return folder
+    if not folder.is_dir():
+        raise ValueError(f"'{shown(path)}' is not a skill; name a folder with a {MANIFEST}")
+    near = [*folder.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"), *sorted(folder.glob(f"*/{MANIFEST}"))]
+    hint = f"; there is '{shown(near[0])}'" if near else ""
+    raise ValueError(f"'{shown(folder)}' has no {MANIFEST}{hint}")
+
+
+def read_skill(path: Path, private: Iterable[Path] = ()) -> Skill:
+    """Read a skill, less the files and folders in `private`. Raises InputError."""
+    try:
+        folder = skill_folder(Path(os.path.abspath(path)))
+    except ValueError as error:
+        raise refuse(path, str(error)) from None
+    root = _real(folder)
+    # A store may well hold a whole skill; it hides nothing of a skill that was asked for by name.
+    hidden = {real for real in map(_real, [*private, folder / "evals"]) if not _within(root, real)}
+    reader = _Reader(root, hidden - {_real(folder / MANIFEST)})
+    files = dict(sorted(reader.read(folder, (root,)).items()))
+    text = read_text(folder / MANIFEST, _MAX_TEXT_BYTES)
+    faults = (Problem(cause, shown(folder / MANIFEST)) for cause in _faults(text, folder.name))
+    return Skill(folder, files, text, (*map(str, faults), *reader.warnings))
+
+
+@dataclass(slots=True)
+class _Reader:
+    root: Path
+    hidden: set[Path]
+    warnings: list[str] = field(default_factory=list)
+
+    def read(self, folder: Path, entered: tuple[Path, ...]) -> dict[str, File]:
+        files: dict[str, File] = {}
+        for name, file in read_folder(folder, self._is_hidden).items():
+            if file.kind == "link":
+                files |= self._follow(folder / name, name, entered)
+            else:
+                files[name] = file
+        return files
+
+    def _is_hidden(self, path: Path) -> bool:
+        real = _real(path)
+        return not (
+            SUITE_NAMES.isdisjoint({path.name, real.name})
+            and self.hidden.isdisjoint({real, *real.parents})
+        )
+
+    def _follow(self, link: Path, name: str, entered: tuple[Path, ...]) -> dict[str, File]:
+        target = _real(link)
+        loops = any(_within(folder, target) for folder in (*entered, _real(link.parent)))
+        if loops or not (os.path.isdir(target) or os.path.isfile(target)):
+            why = "leads back to its own folder" if loops else "leads to no file"
+            self.warnings.append(f"{shown(link)}: the link {why}, so it is left out")
+            return {}
+        if not _within(target, self.root):
+            self.warnings.append(f"{shown(link)}: the link brings in {target}, outside the skill")
+        if target.is_dir():
+            inside = self.read(target, (*entered, target))
+            return {f"{name}/{path}": file for path, file in inside.items()}
+        alone = read_folder(target.parent, lambda path: path != target)
+        return {name: file for file in alone.values()}
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _within(path: Path, folder: Path) -> bool:
+    return path.is_relative_to(folder)
+
+
+def _text_of(file: File) -> str | None:
+    """None for an image or other binary file. A stray byte does not cost a page its place."""
+    wide = file.data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = file.data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    if "\0" in text or text.count("\ufffd") > max(3, len(text) // 20):
+        return None
+    return text.replace("\r\n", "\n").strip("\n")
+
+
+def _faults(text: str, folder_name: str) -> list[str]:
+    """Where SKILL.md departs from the Agent Skills format. Agents may still load it."""
+    from ruamel.yaml import YAML, YAMLError
+
+    match = _FRONT_MATTER.match(text)
+    if match is None:
+        return ["no front matter with 'name' and 'description'; agents may not find the skill"]
+    try:
+        fields = YAML(typ="base").load(match[1])
+    except (YAMLError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        return ["the front matter is not a YAML mapping; quote any value that holds ': '"]
+    name, description = fields.get("name"), fields.get("description")
+    faults = []
+    if not name:
+        faults.append("the front matter has no 'name'")
+    elif not (isinstance(name, str) and _NAME.fullmatch(name)):
+        faults.append(f"the name '{name}' should be 1 to 64 of a-z, 0-9 and single hyphens")
+    elif name != folder_name:
+        faults.append(f"the name '{name}' should be that of its folder, '{folder_name}'")
+    if not description:
+        faults.append("the front matter has no 'description'")
+    elif len(description) > _MAX_DESCRIPTION:
+        faults.append(f"the description is longer than {_MAX_DESCRIPTION} characters")
+    return faults
