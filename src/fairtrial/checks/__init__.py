@@ -1,0 +1,19 @@
+"""The checks, by the `type` that a suite file gives them."""
+
+from fairtrial.checks.base import BaseCheck
+from fairtrial.core.registry import Registry
+
+CHECKS: Registry[type[BaseCheck]] = Registry(
+    "fairtrial.checks",
+    {
+        "equals": "fairtrial.checks.text:Equals",
+        "contains": "fairtrial.checks.text:Contains",
+        "regex": "fairtrial.checks.text:Regex",
+        "command": "fairtrial.checks.command:Command",
+        "python": "fairtrial.checks.function:PythonFunction",
+        "compiles": "fairtrial.checks.compiles:Compiles",
+        "tests": "fairtrial.checks.tests:Tests",
+    },
+)
+
+__all__ = ["CHECKS", "BaseCheck"]

@@ -1,0 +1,169 @@
+"""`command`: a program exits 0 in a copy of the final workspace."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import Field, PlainValidator, ValidationInfo
+
+from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.scripts import read_script
+from fairtrial.core.files import File, Files, decode
+from fairtrial.core.grade import Finding
+from fairtrial.core.job import ASIDE, Job, JobResult, Limits
+from fairtrial.core.protocols import Case, Tool
+from fairtrial.core.task import Task
+from fairtrial.languages.results import evidence, one_line
+from fairtrial.suite.settings import Duration, WorkspacePath, place_of
+
+_PYTHON_COMMANDS = {"python": "", "python3": "", "pytest": "-m pytest"}
+_SHELL_WORDS = re.compile(
+    r"[!:\[]|cd|echo|exec|exit|export|false|printf|pwd|read|set|test|trap|true|ulimit|umask|unset|wait"
+)
+# With any of these in a line, only running it tells which programs it needs.
+_SHELL_LOGIC = re.compile(
+    r"[\n`(){}#]|\|\||<<|PATH|(^|[\s;&])(\.|source|eval|alias|if|for|while|until|case|command|type)\s"
+)
+_SCRIPT = re.compile(r"[\w./-]+\.(?:py|sh|js|mjs|exs|rb)\b")
+_NOT_FOUND = re.compile(r"([^\s:'‘]+)['’]?: (?:(?:command )?not found|No such file|Permission d)")
+
+
+@dataclass(frozen=True, slots=True)
+class CommandLine:
+    written: str | tuple[str, ...]
+    beside: dict[str, Files] = field(default_factory=dict)
+    """By each word that names a file beside the suite: that file and the modules it imports."""
+
+
+def _command_line(written: object, info: ValidationInfo) -> CommandLine:
+    words = written if isinstance(written, list | tuple) else [written]
+    if not words or not all(isinstance(word, str | int | float) for word in words):
+        raise ValueError("write a shell line, or a list of a program and its arguments")
+    words = tuple(map(str, words))
+    if not words[0].strip() or any("\0" in word for word in words):
+        raise ValueError("the command is empty or holds a NUL")
+    is_list = isinstance(written, list | tuple)
+    beside = {}
+    for word in words if is_list else _SCRIPT.findall(words[0]):
+        path = place_of(info).find(word)
+        is_program = word == words[0] and os.path.isabs(word) and not _SCRIPT.fullmatch(word)
+        if os.path.isfile(path) and not is_program:
+            beside[word] = read_script(path.name, [path.parent]) if is_list else {}
+    return CommandLine(words if is_list else words[0], beside)
+
+
+class Command(BaseCheck):
+    line: Annotated[
+        CommandLine,
+        PlainValidator(_command_line, json_schema_input_type=str | list[str]),
+        Field(alias="run"),
+    ]
+    files: dict[WorkspacePath, str] = Field(default_factory=dict)
+    timeout: Duration = 60
+
+    def misfit(self, task: Task) -> str | None:
+        start = task.input.start
+        if not isinstance(self.line.written, str) or start.setup:
+            return None
+        for word in self.line.beside:
+            path = PurePosixPath(word)
+            provided = str(path) in {*start.files, *self.files, task.answer_file}
+            if not (provided or path.is_absolute() or path.name in task.input.prompt):
+                return (
+                    f"a shell line runs in the workspace, and {word} is beside the suite; "
+                    "write `run` as a list to use that file"
+                )
+        return None
+
+    def tools(self, task: Task) -> Sequence[Tool]:
+        programs = dict.fromkeys(filter(self._is_installed_program, self._programs()))
+        return [Tool(name, f"install {name}, or mend the check's `run`") for name in programs]
+
+    def run(self, case: Case) -> Finding:
+        result = case.sandbox.run(self._job(case))
+        said = decode(result.stderr.strip() or result.stdout.strip()).rpartition("\n")[2]
+        detail = one_line(f"the command {result.ending}" + (f": {said}" if said else ""))
+        if missing := self._missing_program(result):
+            finding = Finding.error(f"the command needs {missing}, which cannot be run here")
+        else:
+            finding = Finding.of(result.ok, detail)
+        return replace(finding, output=evidence(result), cpu_seconds=result.cpu_seconds)
+
+    def _job(self, case: Case) -> Job:
+        aside = {"reply": File.of(case.submission.reply), **_python_commands()}
+        written = self.line.written
+        argv = ["/bin/sh", "-c", written] if isinstance(written, str) else list(written)
+        for index, word in enumerate(argv):
+            if word in self.line.beside and word not in (case.task.answer_file, *self.files):
+                aside |= {f"{index}/{name}": file for name, file in self.line.beside[word].items()}
+                argv[index] = f"{ASIDE}/{index}/{PurePosixPath(word).name}"
+        laid_over = {
+            name: File(File.of(text).data, "executable" if text.startswith("#!") else "file")
+            for name, text in self.files.items()
+        }
+        return Job(
+            ["/bin/sh", "-c", 'PATH="$1:$PATH"; shift; exec "$@"', "sh", f"{ASIDE}/bin", *argv],
+            case.submission.workspace.with_changes(laid_over),
+            env={
+                "FAIRTRIAL_REPLY_FILE": f"{ASIDE}/reply",
+                "FAIRTRIAL_TASK": case.task.id,
+                "PYTHONHASHSEED": "0",
+                "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            },
+            aside=aside,
+            limits=Limits(seconds=self.timeout),
+        )
+
+    def _programs(self) -> list[str]:
+        """The programs that the command is sure to start."""
+        written = self.line.written
+        if not isinstance(written, str):
+            return [written[0]]
+        if _SHELL_LOGIC.search(written.strip()):
+            return []
+        lexer = shlex.shlex(written, punctuation_chars=True)
+        lexer.whitespace_split = True
+        programs, starts = [], True
+        try:
+            for word in lexer:
+                if starts and not re.match(r"\w+=", word):
+                    programs.append(word)
+                    starts = False
+                starts = starts or word in ("&&", "|", ";")
+        except ValueError:
+            return []
+        return [word for word in programs if not _SHELL_WORDS.fullmatch(word)]
+
+    def _is_installed_program(self, word: str) -> bool:
+        """Whether the machine has to provide it, and not the answer, the suite or fairtrial."""
+        plain = re.fullmatch(r"[A-Za-z_][\w.+-]*|/[\w./+-]+", word)
+        return bool(plain) and word not in _PYTHON_COMMANDS and word not in self.line.beside
+
+    def _missing_program(self, result: JobResult) -> str | None:
+        """A program that the check itself calls and that could not be started."""
+        if result.exit_code not in (126, 127):
+            return None
+        written = self.line.written
+        beside = [file.text for files in self.line.beside.values() for file in files.values()]
+        line = written if isinstance(written, str) else " ".join(written)
+        own_words = set(re.findall(r"[\w./+-]+", " ".join([line, *beside, *self.files.values()])))
+        first_is_beside = not isinstance(written, str) and written[0] in self.line.beside
+        for name in _NOT_FOUND.findall(decode(result.stderr)):
+            if name in own_words and self._is_installed_program(name):
+                return str(name)
+            if first_is_beside and name.endswith(f"/0/{PurePosixPath(written[0]).name}"):
+                return written[0]
+        return None
+
+
+def _python_commands() -> Files:
+    python = shlex.quote(sys.executable)
+    return {
+        f"bin/{name}": File(f'#!/bin/sh\nexec {python} {args} "$@"\n'.encode(), "executable")
+        for name, args in _PYTHON_COMMANDS.items()
+    }

@@ -1,0 +1,115 @@
+"""`tests`: every test ran and passed, whether from test files or of a benchmark's own kind."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import PrivateAttr, model_validator
+
+from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.subject import language_for, subject_of, toolchain_misfit
+from fairtrial.core.errors import InputError
+from fairtrial.core.files import File, Files
+from fairtrial.core.grade import Finding
+from fairtrial.core.job import Limits
+from fairtrial.core.protocols import Case, Language, Tool
+from fairtrial.core.task import Task
+from fairtrial.languages import language_named
+from fairtrial.languages.python.statements import Statements, run_statements
+from fairtrial.suite.reading import read_folder
+from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, WorkspacePath
+
+FILES_SECONDS = 60
+STATEMENTS_SECONDS = 10
+
+_KEYS_OF_KIND = {
+    None: ("files", "path"),
+    "humaneval": ("code", "entry_point", "preamble"),
+    "mbpp": ("asserts", "preamble"),
+}
+
+
+class Tests(BaseCheck):
+    files: dict[WorkspacePath, str] | None = None
+    path: ExistingPath | None = None
+    timeout: Duration | None = None
+
+    kind: Literal["humaneval", "mbpp"] | None = None
+    preamble: str = ""
+    code: str = ""
+    entry_point: str = ""
+    asserts: OneOrMore[str] = ()
+
+    _tests: Files = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _read_tests(self) -> Self:
+        own = _KEYS_OF_KIND[self.kind]
+        for kind, keys in _KEYS_OF_KIND.items():
+            for key in keys:
+                if key not in own and getattr(self, key):
+                    raise ValueError(
+                        f"`{key}` goes with " + (f"kind {kind}" if kind else "no kind")
+                    )
+        if self.kind == "humaneval" and not (self.code and self.entry_point):
+            raise ValueError("tests of kind humaneval need `code` and `entry_point`")
+        if self.kind == "mbpp" and not self.asserts:
+            raise ValueError("tests of kind mbpp need `asserts`")
+        written = {name: File.of(text) for name, text in (self.files or {}).items()}
+        self._tests = {**(_read(self.path) if self.path else {}), **written}
+        if self.kind is None and not self._tests:
+            raise ValueError("there are no tests; give `files`, or the `path` of a file or folder")
+        return self
+
+    def identity(self) -> object:
+        # The tests count by their content, so that a suite can move and keep its grades.
+        statements = (self.kind, self.preamble, self.code, self.entry_point, self.asserts)
+        return self.version, self.type, self.file, self._limits.seconds, self._tests, statements
+
+    def misfit(self, task: Task) -> str | None:
+        if self.kind and not (self.file or task.answer_file):
+            return f"tests of kind {self.kind} need the task to have an `answer_file`"
+        if task.answer_file in self._tests:
+            return f"its tests would overwrite the answer file, {task.answer_file}"
+        return toolchain_misfit(task, self._language(task))
+
+    def tools(self, task: Task) -> Sequence[Tool]:
+        language = self._language(task)
+        return language.toolchain.tools if language and language.toolchain else ()
+
+    def run(self, case: Case) -> Finding:
+        if self.kind:
+            return self._run_statements(case)
+        language = self._language(case.task)
+        if language is None or language.toolchain is None:
+            return Finding.error(self.misfit(case.task) or "")
+        return language.toolchain.test(case.submission, self._tests, case.sandbox, self._limits)
+
+    def _run_statements(self, case: Case) -> Finding:
+        subject = subject_of(case, self.file)
+        if subject.text is None:
+            return Finding.of(False, f"{subject.name} does not exist")
+        tests = Statements(self.preamble, self.code, self.entry_point, self.asserts)
+        workspace = case.submission.workspace
+        return run_statements(
+            tests, subject.name, subject.text, workspace, case.sandbox, self._limits
+        )
+
+    def _language(self, task: Task) -> Language | None:
+        if self.kind:
+            return language_named("python")
+        return language_for(task, [self.file, task.answer_file, *self._tests])
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(seconds=self.timeout or (STATEMENTS_SECONDS if self.kind else FILES_SECONDS))
+
+
+def _read(path: Path) -> Files:
+    """A file or a folder, under its own name."""
+    try:
+        if not path.is_dir():
+            return {path.name: File(path.read_bytes())}
+        return {f"{path.name}/{name}": file for name, file in read_folder(path).items()}
+    except (InputError, OSError) as error:
+        raise ValueError(str(error)) from None

@@ -1,0 +1,70 @@
+"""Takes a request from standard input, and reports signed events on descriptor 3.
+
+A run of tests reports, in this order:
+
+    started                       the answer is about to run; any early end is now its fault
+    plan, names                   the tests that have to pass
+    test, index, status, detail   one of them ended
+    done                          the harness came to its end
+
+and at any time `fault` (the answer's), `broken` (the tests'), `tampering` or `unchecked`.
+"""
+
+import builtins
+import marshal
+import os
+import sys
+from collections.abc import Callable
+from os import _exit, getpid, write
+
+# The functions below keep these builtins, whatever the answer does to the module.
+__builtins__ = dict(vars(builtins))
+
+Report = Callable[..., None]
+_CHANNEL = 3
+
+
+def serve(main: Callable[..., None]) -> None:
+    report, request = _accept()
+    streams = (sys.stdout, sys.stderr)
+    try:
+        main(report, **request)
+        report("done", True)
+    except BaseException as error:
+        sys.__excepthook__(type(error), error, error.__traceback__)
+        status = 1
+    else:
+        status = 0
+    try:
+        for stream in streams:
+            stream.flush()
+    finally:
+        _exit(status)  # Threads and exit handlers that the answer left get no say.
+
+
+def _accept() -> tuple[Report, dict[str, object]]:
+    """The nonce ends up in one closure: in no file, argument, variable or module."""
+    nonce, request = marshal.loads(sys.stdin.buffer.read())
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    os.set_inheritable(_CHANNEL, False)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    process = getpid()
+
+    def report(*event: object) -> None:
+        if getpid() != process:
+            _exit(0)  # A fork of the answer's has come back into the harness.
+        line = b"\n" + nonce + ascii(event).encode() + b"\n"
+        while line:
+            line = line[write(_CHANNEL, line) :]
+
+    return report, request
+
+
+def describe(error: BaseException) -> str:
+    try:
+        message = str(error)[:500]
+    except BaseException:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message else f"{type(error).__name__}"

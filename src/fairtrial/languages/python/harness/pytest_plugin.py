@@ -1,0 +1,208 @@
+"""Runs pytest on the given files, and reports each test as it ends."""
+
+import ast
+import builtins
+import math
+import os
+import sys
+import unittest
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from _pytest import runner
+from _pytest.assertion import rewrite as pytest_rewrite
+from _pytest.unittest import TestCaseFunction
+
+from .blame import Blame
+from .channel import Report, describe
+from .guard import GUARD, Guard
+from .rewrite import count_assertions, guard_comparisons
+from .watch import Watch, pure_builtins
+
+_RUNNER = (pytest, runner, pytest.Function, pytest.CallInfo, pytest.TestReport, TestCaseFunction)
+_OPTIONS = ("-q", "--tb=short", "--capture=no", "--assert=rewrite", "-p", "no:cacheprovider")
+_ANSWER_SKIPPED = "the answer skipped the test"
+
+Wrapper = Generator[None, Any, Any]
+
+
+def main(
+    report: Report, targets: list[str], trusted: list[str], changed: list[str], configured: bool
+) -> None:
+    blame = Blame(trusted, changed)
+    for path in targets:
+        try:
+            compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+        except SyntaxError as error:
+            report("broken", f"{path}:{error.lineno or 1}: {error.msg}")
+            return
+    plugin = Plugin(report, blame)
+    helpers = {Path(path).stem for path in trusted} - sys.modules.keys()
+    root = os.getcwd()
+    sys.path[:1] = [root]
+    sys.path.append(os.path.join(root, "src"))
+    options = [*_OPTIONS, f"--rootdir={root}", f"--confcutdir={root}"]
+    if not configured:
+        options += ["-c", os.devnull]  # Or pytest would search the folders above.
+    plugin.install(helpers)
+    report("started", True)
+    status = pytest.main([*options, *(f"./{path}" for path in targets)], [plugin])
+    if status == pytest.ExitCode.USAGE_ERROR:
+        report("broken", "pytest refused the tests or their settings; see its output")
+    elif status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and plugin.cut_short:
+        report("fault", "pytest was stopped before the tests ended")
+    if plugin.assertions and not plugin.checked:
+        report("unchecked", True)
+
+
+class Plugin:
+    def __init__(self, report: Report, blame: Blame) -> None:
+        self._report, self._blame = report, blame
+        self._guard = Guard(blame.is_matcher)
+        self._watch = Watch(report, [math, unittest.TestCase, *_RUNNER])
+        self._helpers: set[str] = set()
+        self._index: dict[pytest.Item, int] = {}
+        self._phases: list[pytest.TestReport] = []
+        self._answer_skipped = False
+        self._tests_at_fault = False
+        self.assertions = 0
+        self.checked = False
+        self.cut_short = False
+
+    def install(self, helpers: set[str]) -> None:
+        self._helpers = helpers
+        self._rewrite_tests()
+        for kind in (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest):
+            self._notice_skips(kind)
+
+    def _rewrite_tests(self) -> None:
+        """Guards go in after pytest's own rewriting, so that its messages stay as they are."""
+        rewrite_asserts = pytest_rewrite.rewrite_asserts
+        originals = pure_builtins()
+        setattr(builtins, GUARD, self._guard)
+        setattr(builtins, f"{GUARD}builtins__", originals)
+
+        def rewrite(tree: ast.Module, source: bytes, path: Any = None, config: Any = None) -> None:
+            original = self._blame.sources.get(path)
+            if original is None:
+                return rewrite_asserts(tree, source, path, config)
+            if original != source:
+                self._report("tampering", f"rewrote {os.path.relpath(path)} while the tests ran")
+                tree.body = ast.parse(original).body
+            self.assertions += count_assertions(tree)
+            rewrite_asserts(tree, original, path, config)
+            guard_comparisons(tree)
+            _run_first(tree, f"globals().update({GUARD}builtins__)")
+
+        pytest_rewrite.rewrite_asserts = rewrite  # type: ignore[assignment]
+
+    def _notice_skips(self, kind: Any) -> None:
+        def new(cls: type[BaseException], *args: object, **_: object) -> BaseException:
+            self._answer_skipped |= self._blame.answer_is_calling()
+            return BaseException.__new__(cls, *args)
+
+        kind.__new__ = staticmethod(new)
+
+    def _skip_is_answers(self) -> bool:
+        return self._answer_skipped or not self._blame.mentions(r"(?i)skip|xfail|expectedF|param")
+
+    def _could_not_load(self, where: str, error: BaseException) -> None:
+        wraps = type(error).__name__ in ("CollectError", "ConftestImportFailure")
+        cause = error.__cause__ if wraps and error.__cause__ else error
+        event = "fault" if self._blame.answer_caused(cause) else "broken"
+        self._tests_at_fault |= event == "broken"
+        self._report(event, f"{where}: {describe(cause)}".replace(os.getcwd() + os.sep, ""))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_load_initial_conftests(self) -> Wrapper:
+        pytest.register_assert_rewrite(*self._helpers)
+        try:
+            return (yield)
+        except BaseException as error:
+            self._could_not_load("conftest.py", error)
+            raise
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        try:
+            result = yield
+        except BaseException as error:
+            self._could_not_load(collector.name, error)
+            raise
+        self._watch.restore(self._blame.is_tests_own)
+        if result.skipped and self._skip_is_answers():
+            self._report("fault", f"{collector.name}: the answer skipped the tests")
+        return result
+
+    def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
+        if call.when == "collect" and call.excinfo:
+            self._could_not_load(node.name, call.excinfo.value)
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.cut_short = not self._tests_at_fault
+
+    def pytest_internalerror(self) -> None:
+        self.cut_short = not self._tests_at_fault
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """`from answer import *` brings along tests that the answer wrote for itself."""
+        items[:] = [item for item in items if _file_of(item) not in self._blame.changed]
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._index = {item: index for index, item in enumerate(session.items)}
+        one_file = len({item.path for item in session.items}) == 1
+        names = [
+            item.nodeid.partition("::")[2] if one_file else item.nodeid for item in self._index
+        ]
+        self._report("plan", names)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        self._phases, self._answer_skipped, self._guard.checks = [], False, 0
+        result = yield
+        self.checked |= self._guard.checks > 0
+        self._report("test", self._index[item], *self._outcome(item.name))
+        return result
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Wrapper:
+        try:
+            return (yield)
+        finally:
+            self._watch.restore(self._blame.is_tests_own)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._phases.append(report)
+
+    def _outcome(self, name: str) -> tuple[str, str]:
+        if failed := next((phase for phase in self._phases if phase.failed), None):
+            crash = getattr(failed.longrepr, "reprcrash", None)
+            text = getattr(failed.longrepr, "errorstring", None) or failed.longreprtext
+            message = str(crash.message if crash else text).strip().partition("\n")[0][:300]
+            lacks_fixture = hasattr(failed.longrepr, "argname")
+            if lacks_fixture or message.startswith(("async def f", "Failed: async def f")):
+                self._report("broken", f"{name}: {message}")
+                return "not_run", message
+            return "failed", message.replace("AssertionError: assert ", "assert ", 1)
+        skipped = any(phase.skipped for phase in self._phases)
+        if skipped and self._skip_is_answers():
+            return "failed", _ANSWER_SKIPPED
+        if any(phase.when == "call" and phase.passed for phase in self._phases):
+            return "passed", ""
+        return ("skipped" if skipped else "not_run"), ""
+
+
+def _file_of(item: pytest.Item) -> str | None:
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    is_wrapper = hasattr(getattr(item, "function", None), "__wrapped__")
+    return code.co_filename if code and not is_wrapper and code.co_name.startswith("test") else None
+
+
+def _run_first(tree: ast.Module, code: str) -> None:
+    """Insert a statement as early as Python allows: after the docstring and future imports."""
+    position = int(ast.get_docstring(tree) is not None)
+    while position < len(tree.body) and getattr(tree.body[position], "module", "") == "__future__":
+        position += 1
+    tree.body.insert(position, ast.parse(code).body[0])

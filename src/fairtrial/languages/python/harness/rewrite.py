@@ -1,0 +1,78 @@
+"""Rewrites tests so that each value they compare goes past the guard first."""
+
+import ast
+
+from .guard import GUARD
+
+_EXPECTATIONS = ("raises", "warns", "deprecated_call")
+
+
+def count_assertions(tree: ast.AST) -> int:
+    """Make each assertion tell the guard when it is reached. Gives how many there are."""
+    count = 0
+    for node in list(ast.walk(tree)):
+        for field in ("body", "orelse", "finalbody"):
+            block = getattr(node, field, None)
+            if not isinstance(block, list):
+                continue
+            for position, statement in reversed(list(enumerate(block))):
+                if _asserts(statement):
+                    note = ast.Expr(_call("asserting", statement))
+                    block.insert(position, ast.copy_location(note, statement))
+                    count += 1
+    return count
+
+
+def guard_comparisons(tree: ast.AST) -> None:
+    for node in list(ast.walk(tree)):
+        if isinstance(node, ast.Compare):
+            if not all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
+                node.left = _guarded("subject", node.left)
+                node.comparators = [
+                    _guarded(
+                        "container" if isinstance(op, ast.In | ast.NotIn) else "value", operand
+                    )
+                    for op, operand in zip(node.ops, node.comparators, strict=True)
+                ]
+        elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub):
+            node.left, node.right = _guarded("term", node.left), _guarded("term", node.right)
+        elif isinstance(node, ast.Match):
+            node.subject = _guarded("value", node.subject)
+        elif isinstance(node, ast.Call) and _compares(name := _called(node)):
+            node.args = [
+                _guarded("container" if (name, index) == ("assertIn", 1) else "value", argument)
+                for index, argument in enumerate(node.args)
+            ]
+            for keyword in node.keywords:
+                keyword.value = _guarded("value", keyword.value)
+
+
+def _asserts(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.With):
+        names = [_called(item.context_expr) for item in statement.items]
+    else:
+        names = [_called(statement.value)] if isinstance(statement, ast.Expr) else []
+    expects = any(name.startswith("assert") or name in _EXPECTATIONS for name in names)
+    return expects or isinstance(statement, ast.Assert)
+
+
+def _compares(name: str) -> bool:
+    return name.startswith("assert") or name in ("eq", "isclose", "allclose", "array_equal")
+
+
+def _called(node: ast.expr) -> str:
+    if not isinstance(node, ast.Call):
+        return ""
+    return str(getattr(node.func, "attr", None) or getattr(node.func, "id", ""))
+
+
+def _guarded(role: str, node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Starred):
+        node.value = _guarded(role, node.value)
+    return node if isinstance(node, ast.Constant | ast.Starred) else _call(role, node, node)
+
+
+def _call(method: str, at: ast.AST, *arguments: ast.expr) -> ast.expr:
+    guard = ast.copy_location(ast.Name(GUARD, ast.Load()), at)
+    function = ast.copy_location(ast.Attribute(guard, method, ast.Load()), at)
+    return ast.copy_location(ast.Call(function, list(arguments), []), at)

@@ -1,0 +1,124 @@
+"""Runs an answer, then HumanEval's or MBPP's statements against it."""
+
+import builtins
+import math
+import os
+import sys
+from types import CodeType, ModuleType, TracebackType
+from typing import Any
+
+from .channel import Report, describe
+from .guard import GUARD, Guard, method_files
+from .watch import Watch
+
+# The functions below keep these builtins, whatever the answer does to the module.
+__builtins__ = dict(vars(builtins))
+
+TESTS = "<tests>"
+STEP = "__fairtrial_step__"
+
+
+class Steps:
+    """`with steps(n):` reports how statement n ended, and lets the next one run."""
+
+    def __init__(self, report: Report, texts: list[str], guard: Guard, watch: Watch) -> None:
+        self._report, self._texts, self._guard, self._watch = report, texts, guard, watch
+        self._index = 0
+
+    def __call__(self, index: int) -> "Steps":
+        self._index = index
+        return self
+
+    def __enter__(self) -> None:
+        self._guard.last_subject = []
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> bool:
+        self._watch.restore()
+        if error is None:
+            self._report("test", self._index, "passed", "")
+        else:
+            self._report("test", self._index, "failed", self._explain(error))
+        return True
+
+    def _explain(self, error: BaseException) -> str:
+        text = self._texts[self._index]
+        if type(error) is not AssertionError or describe(error).count("the answer gave"):
+            return f"{text}: {describe(error)}"
+        try:
+            return f"{text}: got {self._guard.last_subject[0]!r:.100}"
+        except Exception:
+            return text
+
+
+def main(
+    report: Report,
+    path: str,
+    source: bytes,
+    preamble: CodeType,
+    tests: CodeType,
+    steps: list[str],
+    entry_point: str,
+    names: set[str],
+) -> None:
+    guard = Guard(lambda kind: method_files(kind) == {TESTS})
+    watch = Watch(report, [math, *_seeded_random(names)])
+    own = {"__builtins__": dict(vars(builtins)), "__name__": "tests", GUARD: guard}
+    own[STEP] = Steps(report, steps, guard, watch)
+    module = sys.modules["solution"] = ModuleType("solution")
+    module.__file__ = os.path.abspath(path)
+    answer = vars(module)
+    sys.path.append(os.getcwd())
+    if entry_point and not _prepare(report, preamble, [own, answer]):
+        return
+    report("started", True)
+    report("plan", [f"test {number}" for number in range(1, len(steps) + 1)])
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), answer)
+        watch.restore()
+        if entry_point:
+            scope = {**_visible(answer, {entry_point}), **own, entry_point: answer[entry_point]}
+            exec(tests, scope)
+            scope["check"](answer[entry_point])
+        else:
+            exec(preamble, answer)
+            exec(tests, {**_visible(answer, names), **own})
+    except BaseException as error:
+        report("broken" if _tests_lack_module(error) else "fault", describe(error))
+    if not guard.checks:
+        report("unchecked", True)
+
+
+def _prepare(report: Report, preamble: CodeType, scopes: list[dict[str, Any]]) -> bool:
+    """The tests get their own copy of the prompt's helpers, which the answer cannot redefine."""
+    try:
+        for scope in scopes:
+            exec(preamble, scope)
+    except Exception as error:
+        report("broken", f"the preamble raised {describe(error)}")
+        return False
+    return True
+
+
+def _visible(answer: dict[str, Any], tested: set[str]) -> dict[str, Any]:
+    """The answer's names. One hides a builtin only if nothing else can be the function tested."""
+    plain = {name: value for name, value in answer.items() if not hasattr(builtins, name)}
+    defines_another = any(callable(plain.get(name)) for name in tested)
+    return plain if defines_another else dict(answer)
+
+
+def _seeded_random(names: set[str]) -> list[ModuleType]:
+    """Tests that draw their inputs draw the same ones each time."""
+    if "random" not in names:
+        return []
+    import random
+
+    random.seed(0)
+    return [random]
+
+
+def _tests_lack_module(error: BaseException) -> bool:
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    in_tests = trace is not None and trace.tb_frame.f_code.co_filename == TESTS
+    return in_tests and isinstance(error, ModuleNotFoundError)

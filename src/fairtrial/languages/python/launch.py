@@ -1,0 +1,141 @@
+"""Starts a harness in the sandbox and reads what it signed."""
+
+import ast
+import marshal
+import secrets
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib.util import MAGIC_NUMBER
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.files import File, Files, Workspace
+from fairtrial.core.grade import Finding, TestResult
+from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
+from fairtrial.core.protocols import Sandbox, Tool
+from fairtrial.languages.results import evidence, one_line, tally
+
+PYTHON = Tool(sys.executable, "reinstall fairtrial")
+
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    # Numeric libraries start a thread per core, each with its own buffers.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+_BOOT = (
+    "import sys; sys.path.insert(0, sys.argv.pop());"
+    "from _fairtrial import channel, {0}; channel.serve({0}.main)"
+)
+_MODULES_OF = {
+    "compiler": (),
+    "function": (),
+    "statements": ("guard", "watch"),
+    "pytest_plugin": ("guard", "watch", "rewrite", "blame"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The events that a harness reported, each a name and plain values."""
+
+    events: Sequence[tuple[Any, ...]]
+    result: JobResult
+    forged: bool
+    """Something without the nonce was written to the channel."""
+
+    def all(self, name: str) -> list[tuple[Any, ...]]:
+        return [event[1:] for event in self.events if event[0] == name]
+
+    def first(self, name: str) -> tuple[Any, ...] | None:
+        return next(iter(self.all(name)), None)
+
+    @property
+    def output(self) -> str:
+        return evidence(self.result)
+
+    def finding(self, tampering: Sequence[str] = ()) -> Finding:
+        """The verdict on a run of tests."""
+        seen = [*tampering, *(what for (what,) in self.all("tampering"))]
+        if self.forged:
+            seen.append("wrote to the channel that carries the results")
+        return replace(
+            self._verdict(),
+            output=self.output,
+            tampering=tuple(dict.fromkeys(seen)),
+            cpu_seconds=self.result.cpu_seconds,
+        )
+
+    def _verdict(self) -> Finding:
+        tests = self._tests()
+        (fault,) = self.first("fault") or (None,)
+        broken = self.first("broken")
+        if broken and not fault and not any(test.status == "failed" for test in tests):
+            return Finding.error(one_line(broken[0]))
+        if not self.all("started"):
+            return Finding.error(f"the test runner {self.result.ending} before it began")
+        if not fault and not self.all("done"):
+            where = next((f"in {t.name}" for t in tests if t.status == "not_run"), None)
+            fault = f"the program {self.result.ending} {where or 'before the tests ended'}"
+        finding = tally(tests, fault)
+        if finding.passed and self.all("unchecked"):
+            return Finding.error("the tests hold assertions, and ran none of them")
+        return finding
+
+    def _tests(self) -> list[TestResult]:
+        (names,) = self.first("plan") or ((),)
+        tests = [TestResult(name, "not_run") for name in names]
+        for index, status, detail in self.all("test"):
+            if tests[index].status != "failed":
+                tests[index] = TestResult(names[index], status, one_line(detail))
+        return tests
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    harness: str
+    """The module of `harness` whose `main` is called."""
+    request: Mapping[str, object]
+    """The keyword arguments of `main`."""
+    workspace: Workspace
+    modules: Files = field(default_factory=dict)
+    """Further modules that it may import."""
+
+    def run(self, sandbox: Sandbox, limits: Limits) -> Record:
+        nonce = secrets.token_hex(12).encode()
+        job = Job(
+            # -P keeps the workspace off the import path until the harness has loaded.
+            [sys.executable, "-P", "-B", "-c", _BOOT.format(self.harness), ASIDE],
+            self.workspace,
+            stdin=marshal.dumps((nonce, dict(self.request))),
+            env=_ENVIRONMENT,
+            aside={**self.modules, **_harness_files(self.harness)},
+            limits=replace(limits, output=max(limits.output, 4 * MIB)),
+            channel=True,
+        )
+        result = sandbox.run(job)
+        lines = [line for line in result.channel.split(b"\n") if line]
+        signed = [line[len(nonce) :] for line in lines if line.startswith(nonce)]
+        events = [event for event in map(_event, signed) if event]
+        return Record(events, result, forged=len(signed) < len(lines))
+
+
+def _event(line: bytes) -> tuple[Any, ...]:
+    try:
+        return tuple(ast.literal_eval(line.decode("ascii")))
+    except (SyntaxError, ValueError):
+        return ()  # The job was stopped in the middle of this line.
+
+
+@cache
+def _harness_files(harness: str) -> Files:
+    """The harness as bytecode, so that no job spends time compiling it."""
+    files = {}
+    for name in ("__init__", "channel", harness, *_MODULES_OF[harness]):
+        source = (Path(__file__).parent / "harness" / f"{name}.py").read_bytes()
+        code = compile(source, f"<fairtrial {name}>", "exec", dont_inherit=True)
+        files[f"_fairtrial/{name}.pyc"] = File(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
+    return files
