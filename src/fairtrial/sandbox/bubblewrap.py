@@ -1,6 +1,7 @@
 """Jobs in Linux namespaces of their own, set up by bubblewrap."""
 
 import os
+import stat
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,22 +15,16 @@ from fairtrial.sandbox.scratch import scratch_root
 from fairtrial.sandbox.view import mask, standard_view
 
 SCRATCH, BASE = "/.fairtrial/scratch", "/.fairtrial/base"
-INSIDE = {
-    "workspace": "/workspace",
-    "home": "/home/sandbox",
-    "aside": "/aside",
-    "tmp": "/tmp",
-    "shm": "/dev/shm",
-}
+USUAL_PLACES = {"workspace": "/workspace", "home": "/home/sandbox", "aside": "/aside"}
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
     *("--hostname", "localhost", "--as-pid-1", "--new-session", "--cap-drop", "ALL"),
     *("--proc", "/proc", "--dev", "/dev"),
 )
-# For the launcher's own mounts. It gives them up before it starts the program.
-MOUNTING = tuple(
+# For the launcher's own use, inside its user namespace. The program gets none of them.
+CAPABILITIES = tuple(
     word
-    for capability in ("SYS_ADMIN", "DAC_OVERRIDE", "FOWNER", "CHOWN", "SETPCAP")
+    for capability in ("SYS_ADMIN", "DAC_OVERRIDE", "DAC_READ_SEARCH", "FOWNER", "CHOWN", "SETPCAP")
     for word in ("--cap-add", f"CAP_{capability}")
 )
 
@@ -44,7 +39,10 @@ class Bubblewrap(LaunchingSandbox):
         if program is None:
             raise diagnosis.not_installed()
         super().__init__()
-        self._program = str(program)
+        self._command = [str(program), *ISOLATION]
+        if os.getuid() == 0 or not program.stat().st_mode & stat.S_ISUID:
+            self._command += CAPABILITIES  # A set-uid bubblewrap grants them to root alone.
+        self._inside = _inside()
         self._hidden = sorted({path.resolve() for path in (*hidden, scratch_root())})
         self._view = standard_view(self._hidden)
         self._usual_view = self._view.arguments()
@@ -56,19 +54,17 @@ class Bubblewrap(LaunchingSandbox):
             raise diagnosis.refused(str(error)) from error
 
     def _places(self, folder: Path, base: Path | None) -> Places:
-        workspace, home, aside, tmp, _ = INSIDE.values()
+        workspace, home, aside, tmp, _ = self._inside.values()
         return Places(SCRATCH, workspace, home, aside, tmp, BASE if base else None, confined=True)
 
     def _environment(self, job: Job) -> Mapping[str, str]:
         return self._variables | self._certificates if job.network else self._variables
 
     def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
-        command = [self._program, *ISOLATION, "--bind", str(folder), SCRATCH]
-        if base or os.getuid() == 0:
-            command += MOUNTING
+        command = [*self._command, "--bind", str(folder), SCRATCH]
         if not job.network:
             command.append("--unshare-net")
-        for name, inside in INSIDE.items():
+        for name, inside in self._inside.items():
             command += ["--bind", str(folder / name), inside]
         mounts, seals = self._view_for(job)
         command += [*mounts, *(self._base(base) if base else ()), *seals]
@@ -79,7 +75,7 @@ class Bubblewrap(LaunchingSandbox):
         if not extra:
             return self._usual_view
         for mount in job.mounts:
-            if any(Path(own).is_relative_to(mount.resolve()) for own in INSIDE.values()):
+            if any(Path(own).is_relative_to(mount.resolve()) for own in self._inside.values()):
                 raise SandboxError(f"cannot mount {mount}, which would cover a job's own folder")
         return self._view.showing(extra).hiding(tools.credentials_in(job.mounts)).arguments()
 
@@ -92,3 +88,12 @@ class Bubblewrap(LaunchingSandbox):
                 arguments += mask(str(path), inside)
                 arguments += ["--remount-ro", inside] if path.is_dir() else []
         return arguments
+
+
+def _inside() -> dict[str, str]:
+    """Where a job's folders appear. A place that the machine itself uses is left free to mount."""
+    own = {
+        name: f"/.fairtrial/{name}" if os.path.lexists(place) else place
+        for name, place in USUAL_PLACES.items()
+    }
+    return own | {"tmp": "/tmp", "shm": "/dev/shm"}

@@ -57,6 +57,10 @@ class LaunchingSandbox(ABC):
     def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
         """The start of the command line, which the launcher's own follows."""
 
+    @property
+    def closed(self) -> bool:
+        return self._closed
+
     def run(self, job: Job) -> JobResult:
         if self._closed:
             raise Cancelled

@@ -15,6 +15,8 @@ SYSTEM = tuple(
         *("nix/store", "gnu/store", "home/linuxbrew/.linuxbrew", "sys/devices/system/cpu"),
     )
 )
+PACKAGED_PROGRAMS = tuple(map(Path, ("/usr/bin", "/usr/sbin", "/bin", "/sbin")))
+"""Too many to look through, and their links stay within the system."""
 
 # Version managers: the variable that names the root, and the usual roots in HOME.
 MANAGERS = {
@@ -25,10 +27,8 @@ MANAGERS = {
     "MISE_DATA_DIR": (".local/share/mise",),
     "VOLTA_HOME": (".volta",),
 }
-VERSION_VARIABLES = (
-    *("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN"),
-    *("JAVA_HOME", "GOROOT", "DOTNET_ROOT"),
-)
+VERSION_VARIABLES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN")
+ROOT_VARIABLES = ("JAVA_HOME", "GOROOT", "DOTNET_ROOT", "ASDF_DIR")
 CERTIFICATE_VARIABLES = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     *("NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "PIP_CERT"),
@@ -74,11 +74,10 @@ def toolchain_mounts() -> list[Path]:
     mounts = [Path(sys.executable), *map(Path, site.getsitepackages())]
     for prefix in {sys.prefix, sys.base_prefix}:
         mounts += _prefix(Path(prefix))
-    if site.ENABLE_USER_SITE:
-        mounts.append(Path(site.getusersitepackages()))
+    mounts += _user_packages()
     mounts += map(Path, _roots().values())
     for folder in search_path():
-        if in_system(folder.resolve()):
+        if folder.resolve() in PACKAGED_PROGRAMS:
             mounts.append(folder)
         elif os.path.isdir(folder):
             mounts += _programs_in(folder)
@@ -88,7 +87,7 @@ def toolchain_mounts() -> list[Path]:
 def toolchain_variables() -> dict[str, str]:
     """PATH, and what toolchains would otherwise look for in the user's HOME."""
     chosen = {name: os.environ[name] for name in VERSION_VARIABLES if name in os.environ}
-    if site.ENABLE_USER_SITE and os.path.isdir(site.getusersitepackages()):
+    if _user_packages():
         chosen["PYTHONUSERBASE"] = site.getuserbase()
     roots = _roots()
     if "ASDF_DATA_DIR" in roots:
@@ -118,7 +117,8 @@ def home() -> Path:
 
 def _roots() -> dict[str, str]:
     """Where the version managers in use keep their toolchains, by variable."""
-    roots, on_path = {}, search_path()
+    roots = {name: os.environ[name] for name in ROOT_VARIABLES if name in os.environ}
+    on_path = search_path()
     for variable, usual in MANAGERS.items():
         for root in filter(None, (os.environ.get(variable), *(home() / name for name in usual))):
             if any(folder.is_relative_to(root) for folder in on_path):
@@ -129,6 +129,13 @@ def _roots() -> dict[str, str]:
         usual_file = str(home() / ".config/mise/config.toml")
         roots["MISE_GLOBAL_CONFIG_FILE"] = os.environ.get("MISE_GLOBAL_CONFIG_FILE", usual_file)
     return {variable: root for variable, root in roots.items() if os.path.exists(root)}
+
+
+def _user_packages() -> list[Path]:
+    """What `pip install --user` installed, if its programs or fairtrial may need it."""
+    base = Path(site.getuserbase())
+    needed = site.ENABLE_USER_SITE or base / "bin" in search_path()
+    return list(base.glob("lib/python*/site-packages")) if needed and os.path.isdir(base) else []
 
 
 def _asdf_versions() -> dict[str, str]:

@@ -67,8 +67,8 @@ def _own_folders() -> list[Path]:
     venvs = [p.parent for p in tools.search_path() if os.path.exists(p.parent / "pyvenv.cfg")]
     around = [Path.cwd(), *Path.cwd().parents, *(venv.parent for venv in venvs)]
     folders = [tools.home().resolve(), *filter(tools.is_project, around)]
-    system = {*tools.SYSTEM, Path("/"), Path("/usr/local"), Path("/usr/bin"), Path("/usr/sbin")}
-    return [folder for folder in folders if folder not in system]
+    system = {*tools.SYSTEM, Path("/usr/local"), Path("/usr/bin"), Path("/usr/sbin")}
+    return [folder for folder in folders if tools.in_system(folder) and folder not in system]
 
 
 def _secrets_in_etc() -> list[Path]:

@@ -16,6 +16,9 @@ class Process:
 class Census:
     """For any POSIX system: asks `ps`, and remembers descendants whose parents have since gone."""
 
+    interval = 0.2
+    """The least time between two counts, in seconds."""
+
     def __init__(self, leader: int) -> None:
         self._leader = leader
         self._known = {leader}
@@ -63,6 +66,8 @@ class Census:
 
 class LinuxCensus(Census):
     """Reads /proc. The launcher adopts orphans, so none is missed."""
+
+    interval = 0.02
 
     def wants_a_core(self, process: Process) -> bool:
         if process.state == "R" or process.threads == 1:

@@ -5,8 +5,8 @@ import os
 
 PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER = 4, 24, 36
 CLONE_NEWNS = 0x20000
-MS_RDONLY, MS_NOSUID, MS_NODEV, MS_REMOUNT, MS_BIND = 1, 2, 4, 32, 4096
-CAPABILITY_VERSION_3 = 0x20080522
+MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND = 1, 2, 4, 8, 32, 4096
+CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
 
 
 class Kernel:
@@ -25,19 +25,32 @@ class Kernel:
         own_mounts = self._libc.unshare(CLONE_NEWNS) == 0
         return own_mounts and self._mount(target, MS_NOSUID | MS_NODEV, b"overlay", options)
 
-    def protect_devices(self) -> None:
-        """Root owns the machine's device files, so it needs no capability to change their modes."""
+    def protect_from_root(self) -> None:
+        """Root owns the kernel's settings and devices, and needs no capability to alter them."""
+        read_only = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NOEXEC
+        self._libc.unshare(CLONE_NEWNS)
         for name in ("null", "zero", "full", "random", "urandom", "tty"):
-            self._mount(f"/dev/{name}", MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID)
+            self._mount(f"/dev/{name}", read_only)
+        if not self._mount("/proc", read_only | MS_NODEV):
+            raise OSError(ctypes.get_errno(), "cannot make /proc read-only")
 
     def seal(self) -> None:
-        """Give up every capability, and close our memory and descriptors to the job."""
+        """Leave no capability for the job to inherit, and close our memory and descriptors to it.
+
+        The launcher keeps the right to read, so that it can measure folders that the job locks.
+        """
         capability = 0
         while self._prctl(PR_CAPBSET_DROP, capability):
             capability += 1
-        header, nothing = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
-        if self._libc.capset(header, nothing) != 0 or not self._prctl(PR_SET_DUMPABLE, 0):
+        bounded = capability > CAP_DAC_READ_SEARCH
+        dropped = (bounded and self._hold_only(1 << CAP_DAC_READ_SEARCH)) or self._hold_only(0)
+        if not dropped or not self._prctl(PR_SET_DUMPABLE, 0):
             raise OSError(ctypes.get_errno(), "cannot drop privileges")
+
+    def _hold_only(self, capabilities: int) -> bool:
+        header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
+        effective_permitted_inheritable = (ctypes.c_uint32 * 6)(capabilities, capabilities, 0)
+        return bool(self._libc.capset(header, effective_permitted_inheritable) == 0)
 
     def _mount(self, target: str, flags: int, kind: bytes = b"", options: str = "") -> bool:
         where, how = os.fsencode(target), os.fsencode(options)

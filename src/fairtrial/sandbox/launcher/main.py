@@ -20,7 +20,7 @@ def main(fields: dict[str, object]) -> None:
     try:
         try:
             report = carry_out(order)
-        except OSError as error:
+        except (OSError, ValueError) as error:
             report = Report()
             report.fault = str(error)
         with open(1, "wb", closefd=False) as pipe:
@@ -56,7 +56,7 @@ def _prepare(order: Order) -> None:
         with open("/proc/self/oom_score_adj", "wb") as score:
             score.write(b"1000")  # If the machine runs out of memory, jobs go first.
         if os.getuid() == 0:
-            kernel.protect_devices()
+            kernel.protect_from_root()
         kernel.seal()
     elif kernel:
         kernel.adopt_orphans()

@@ -59,7 +59,7 @@ class Meter:
         return limit is not None and self._disk_used(nameless) - self._given > limit
 
     def _disk_used(self, nameless: list[os.stat_result]) -> int:
-        files = [*listing(self._order.scratch, unlock=True).values(), *nameless]
+        files = [*listing(self._order.scratch).values(), *nameless]
         sizes = {(file.st_dev, file.st_ino): file.st_blocks * 512 for file in files}
         return sum(max(size, LEAST_FILE_COST) for size in sizes.values())
 

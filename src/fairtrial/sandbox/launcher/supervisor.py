@@ -14,7 +14,6 @@ from fairtrial.sandbox.launcher.meter import THREADS_PER_PROCESS, Meter
 LIFELINE = 0
 """The pipe from fairtrial, which closes when fairtrial cancels the job or dies."""
 CHANNEL_BYTES = 64 << 20
-LOOK_SECONDS = 0.02
 BLOCK = 1 << 16
 
 
@@ -78,14 +77,14 @@ class Supervisor:
 
     def _watch(self, census: Census) -> str | None:
         """Wait until the program exits, or return the limit that it passed."""
-        next_look = time.monotonic() + LOOK_SECONDS
+        next_look = time.monotonic() + census.interval
         while self._status is None:
             if time.monotonic() >= next_look:
                 cpu = time.process_time()
                 if exceeded := self._meter.exceeded(census):
                     return exceeded
                 cost = time.process_time() - cpu
-                next_look = time.monotonic() + min(0.25, max(LOOK_SECONDS, 20 * cost))
+                next_look = time.monotonic() + min(0.25, max(census.interval, 20 * cost))
             self._carry(max(0, next_look - time.monotonic()))
             self._reap(os.WNOHANG)
         return None

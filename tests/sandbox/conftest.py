@@ -1,0 +1,1 @@
+from tests.support.sandboxes import either_sandbox  # noqa: F401

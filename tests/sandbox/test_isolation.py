@@ -1,0 +1,181 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import fairtrial
+from fairtrial.core.errors import SandboxError
+from fairtrial.core.files import Workspace
+from fairtrial.core.job import Job
+from fairtrial.sandbox import diagnosis, open_sandbox
+from fairtrial.sandbox.tools import locate, mounts_for
+from tests.support.sandboxes import python, shell
+
+
+def write(path, text="secret"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+def readable(sandbox, paths, **settings):
+    script = 'for p; do head -c0 "$p" 2>/dev/null && echo "$p"; done'
+    result = sandbox.run(Job(["sh", "-c", script, "-", *map(str, paths)], **settings))
+    return [Path(line) for line in result.stdout.decode().splitlines()]
+
+
+def test_private_files_are_out_of_sight(sandbox, tmp_path):
+    paths = [write(tmp_path / "key"), "/etc/shadow", "/run", __file__, "/etc/passwd"]
+    assert readable(sandbox, paths) == [Path("/etc/passwd")]
+
+
+def test_only_the_jobs_own_folders_are_writable(sandbox, tmp_path):
+    folders = f"/ /usr /etc /dev {sys.prefix} {tmp_path} /tmp /dev/shm"
+    script = f"for f in {folders}; do test -w $f && echo $f; done"
+    assert sandbox.run(shell(script, mounts=[tmp_path])).stdout.split() == [b"/tmp", b"/dev/shm"]
+
+
+def test_a_job_holds_no_capability_and_cannot_touch_its_launcher(sandbox):
+    script = "grep ^Cap /proc/self/status | cut -f2 | sort -u; kill -9 1; echo x > /proc/1/fd/1"
+    result = sandbox.run(shell(script))
+    assert result.stdout == b"0000000000000000\n"
+    assert b"Permission denied" in result.stderr
+
+
+def test_the_kernels_settings_cannot_be_written(sandbox):
+    script = "test -e $1 && ! test -w $1"
+    assert sandbox.run(Job(["sh", "-c", script, "-", "/proc/sys/kernel/core_pattern"])).ok
+
+
+def test_the_network_is_reached_only_when_asked_for(sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        code = f"import socket; socket.create_connection(('localhost', {server.getsockname()[1]}))"
+        assert sandbox.run(python(code, network=True)).ok
+        assert b"ConnectionRefusedError" in sandbox.run(python(code)).stderr
+
+
+def test_certificates_named_by_the_user_come_with_the_network(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(write(tmp_path / "ca.pem", "trusted")))
+    assert open_sandbox().run(shell('cat "$SSL_CERT_FILE"', network=True)).stdout == b"trusted"
+
+
+def test_hidden_paths_are_masked_inside_mounts_and_bases(tmp_path):
+    names = ("suite.yaml", "store/db", "store/bases/one/file", "agent.py")
+    suite, db, based, agent = paths = [write(tmp_path / name) for name in names]
+    opened = open_sandbox(hidden=[suite, tmp_path / "store", tmp_path / "not yet there"])
+    assert readable(opened, paths, mounts=[tmp_path]) == [agent]
+    assert readable(opened, paths, mounts=[tmp_path, suite, based.parent]) == [suite, based, agent]
+    assert readable(opened, [db, "file"], workspace=Workspace(base=based.parent)) == [Path("file")]
+    assert readable(opened, names, workspace=Workspace(base=tmp_path)) == [Path("agent.py")]
+
+
+def test_toolchains_work_and_what_lies_around_them_stays_hidden(tmp_path, monkeypatch):
+    home, project = tmp_path / "home", tmp_path / "project"
+    write(home / ".pyenv/shims/shimmed", '#!/bin/sh\nexec "$PYENV_ROOT/versions/1/real"')
+    write(home / ".pyenv/versions/1/real", "#!/bin/sh\necho shim")
+    write(home / ".cargo/bin/crate", "#!/bin/sh\necho crate")
+    write(home / "conda/conda-meta/history")
+    write(home / "conda/share/word", "conda\n")
+    write(home / "conda/bin/snake", f"#!/bin/sh\ncat {home}/conda/share/word")
+    write(project / "bin/own", "#!/bin/sh\necho own")
+    write(project / ".venv/pyvenv.cfg", "")
+    write(project / ".venv/bin/inside", "#!/bin/sh\necho venv")
+    (home / ".local/bin").mkdir(parents=True)
+    (home / "current").symlink_to("conda")
+    (home / ".local/bin/snake").symlink_to("../../current/bin/snake")
+    secrets = [".cargo/credentials.toml", "conda/.condarc", ".ssh/id", ".local/share/token"]
+    private = [*(write(home / name) for name in secrets), write(project / "lib/answers.py")]
+    folders = [home / name for name in (".pyenv/shims", ".cargo/bin", ".local/bin", "")]
+    folders += [project / "bin", project / ".venv/bin"]
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("PYENV_ROOT", raising=False)
+    monkeypatch.setenv("PATH", os.pathsep.join([*map(str, folders), os.defpath]))
+    opened = open_sandbox()
+    ran = opened.run(shell("shimmed; crate; snake; own; inside"))
+    assert ran.stdout.split() == [b"shim", b"crate", b"conda", b"own", b"venv"]
+    assert readable(opened, private) == []
+
+
+def test_a_located_program_runs_with_its_mounts(sandbox, tmp_path):
+    package = tmp_path / "lib/node_modules/agent"
+    write(package / "word", "hello")
+    (tmp_path / "agent").symlink_to(write(package / "cli", f"#!/bin/sh\ncat {package}/word"))
+    program = locate(str(tmp_path / "agent"))
+    assert sandbox.run(Job([str(program)], mounts=mounts_for(program))).stdout == b"hello"
+    assert locate("no-such-program") is None
+
+
+def test_fairtrials_own_interpreter_has_pytest(sandbox):
+    assert sandbox.run(Job([sys.executable, "-c", "import pytest"])).ok
+
+
+AS_ORDINARY_USER = """
+import pathlib
+from fairtrial.core.files import File, Workspace
+from fairtrial.core.job import Job
+from fairtrial.sandbox import open_sandbox, scratch
+base = pathlib.Path("base").absolute()
+script = "mkdir d; cat 7 > d/f; rm 8; chmod 0 d/f d; grep CapEff /proc/self/status"
+for kind in ("bubblewrap", "none"):
+    job = Job(["sh", "-c", script], Workspace(base=base), track_changes=True)
+    result = open_sandbox(kind).run(job)
+    assert result.changes == {"8": None, "d/f": File(b"7")}, result
+    assert result.stdout.split()[1] == b"0" * 16
+    assert not list(scratch.scratch_root().iterdir())
+"""
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="all the other tests ran as an ordinary user")
+def test_an_ordinary_user_can_use_both_sandboxes():
+    system_python = shutil.which("python3", path=os.defpath)
+    check = [system_python, "-c", "import tomllib"]
+    if not system_python or subprocess.run(check, capture_output=True).returncode:
+        pytest.skip("the system has no Python 3.11 for another user to run")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        shutil.copytree(Path(fairtrial.__file__).parent, f"{folder}/fairtrial")
+        for number in range(2100):
+            write(Path(folder, "base", str(number)), str(number))
+        subprocess.run(["chown", "-R", "65534:65534", folder], check=True)
+        ran = subprocess.run(
+            [system_python, "-c", AS_ORDINARY_USER],
+            cwd=folder,
+            env={"PATH": os.defpath, "TMPDIR": folder, "HOME": folder},
+            user=65534,
+            group=65534,
+            extra_groups=[],
+            capture_output=True,
+        )
+    assert ran.returncode == 0, ran.stderr.decode()
+
+
+def test_each_obstacle_is_refused_with_its_fix(tmp_path, monkeypatch):
+    with pytest.raises(SandboxError, match="did you mean 'bubblewrap'"):
+        open_sandbox("bublewrap")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SandboxError, match=r"(?s)apt-get install bubblewrap.*--sandbox none"):
+        open_sandbox()
+    write(tmp_path / "bwrap", "#!/bin/sh\necho 'bwrap: no permission' >&2; exit 1")
+    with pytest.raises(SandboxError, match=r"(?s)bwrap: no permission.*--sandbox none"):
+        open_sandbox()
+    monkeypatch.setattr("sys.platform", "darwin")
+    with pytest.raises(SandboxError, match=r"(?s)macOS.*--sandbox none"):
+        open_sandbox()
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "fix"),
+    [
+        (".dockerenv", "", "seccomp=unconfined"),
+        ("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n", "apparmor_parser"),
+        ("proc/sys/user/max_user_namespaces", "0\n", "sysctl -w user.max_user_namespaces"),
+    ],
+)
+def test_the_fix_follows_the_cause(tmp_path, path, value, fix):
+    write(tmp_path / path, value)
+    assert fix in str(diagnosis.refused("no", tmp_path))
