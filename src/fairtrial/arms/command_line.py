@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from fairtrial.arms import shell
 from fairtrial.arms.privacy import Privacy
 from fairtrial.arms.watch import fingerprint
+from fairtrial.sandbox.tools import mounts_for
 from fairtrial.suite.settings import Place
 
 PROMPT = "{prompt}"
@@ -25,6 +26,8 @@ class _Mention:
 
     name: str
     path: Path
+    mounts: Sequence[Path]
+    """The file and, for an installed program, what it runs on."""
     index: int
     """Of the argument."""
     option: str
@@ -76,15 +79,7 @@ class CommandLine:
                 line, (start, end) = argv[mention.index], mention.span
                 text = line[:start] + mention.option + shlex.quote(str(mention.path)) + line[end:]
             argv[mention.index] = text
-        return argv, [part for mention in mentions for part in self._needs(mention.path)]
-
-    def _needs(self, path: Path) -> Iterator[Path]:
-        """A virtual environment's programs do not run without the rest of it."""
-        root = path.parent.parent
-        if path.parent.name == "bin" and (root / "pyvenv.cfg").is_file():
-            yield from self._privacy.visible_parts(root)
-        else:
-            yield path
+        return argv, [part for mention in mentions for part in mention.mounts]
 
     def _read_arguments(self) -> None:
         self._program = self._find_program(self.argv[0], 0, None)
@@ -121,16 +116,18 @@ class CommandLine:
     def _find_file(self, text: str, index: int, span: tuple[int, int] | None) -> Path | None:
         option = match[0] if (match := _OPTION.match(text)) else ""
         name = text.removeprefix(option)
-        if not name or "\n" in name or len(name) > 1024 or any(map(_too_long, name.split("/"))):
+        if not name or "\n" in name:
             return None
-        path = self._place.find(name)
+        path = Path(os.path.abspath(self._place.folder / os.path.expanduser(name)))
         if str(path).startswith(_NOT_FILES) or not os.path.isfile(path):
             return None
         if self._privacy.hides(path):
             self.warnings.append(f"command: no arm may see '{name}'; it is not made visible")
             return None
         self.fingerprints[name] = fingerprint(path)
-        self._mentions.append(_Mention(name, path, index, option, span))
+        needs = mounts_for(path) if os.access(path, os.X_OK) else [path]
+        mounts = [part for need in needs for part in self._privacy.visible_parts(need)]
+        self._mentions.append(_Mention(name, path, mounts, index, option, span))
         return path
 
     def _report_missing(self, name: str) -> None:
@@ -164,7 +161,3 @@ def _script_index(argv: Sequence[str]) -> int | None:
             if re.fullmatch(r"-[a-z]*c[a-z]*", argument):
                 return index + 1
     return None
-
-
-def _too_long(part: str) -> bool:
-    return len(part.encode(errors="replace")) > 255

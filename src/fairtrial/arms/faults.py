@@ -44,10 +44,11 @@ def fault_of(error: Exception) -> Fault:
     if status is None or status < 300:
         return Fault(f"no usable reply ({type(cause).__name__}: {message[:300]})", passing=True)
     detail = f"HTTP {status}: {message.removeprefix(f'Error code: {status} - ')[:500]}"
+    code = getattr(error, "code", None)
     # Rate limits speak of tokens too, and some servers report an overflow as a 500.
-    if status not in (401, 429) and overflow_line(message):
+    if status not in (401, 429) and overflow_line(f"{code} {message}"):
         return Fault(detail, Outcome.CONTEXT_LIMIT, status)
-    if status in _FATAL_STATUSES or getattr(error, "code", None) in _FATAL_CODES:
+    if status in _FATAL_STATUSES or code in _FATAL_CODES:
         return Fault(detail, status=status, fatal=True)
     headers = getattr(getattr(cause, "response", None), "headers", {})
     return Fault(

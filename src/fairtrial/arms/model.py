@@ -105,5 +105,5 @@ class ModelArm(BaseArm):
             # One seed for all repeats would make them one attempt, counted several times.
             seed=None if settings.seed is None else settings.seed + request.repeat,
         )
-        attempt = self._chat.ask(question, cancelled=lambda: getattr(sandbox, "closed", False))
+        attempt = self._chat.ask(question, cancelled=lambda: sandbox.closed)
         return replace(attempt, prompt=question.prompt, system=question.system)

@@ -31,14 +31,17 @@ class Surroundings:
         self._settings = settings
         self._folder = place.folder
         self.environment = Environment(settings.env)
-        self.privacy = Privacy([*place.private, *(skill.folder / "evals" for skill in skills)])
+        self.privacy = Privacy(place.private)
         self.warnings = list(self.environment.warnings)
         self._watched = watched(settings.watch, place.folder, self.privacy, self.warnings)
         self._mounts: list[Path] = []
         for path in settings.mounts:
             if self.privacy.hides(path):
                 self.warnings.append(f"mounts: no arm may see '{shown(path)}'; it is left out")
-            self._mounts += self.privacy.visible_parts(path)
+            # A suite may live in a skill's evals/, and mount a folder of its own from there.
+            evals = (skill.folder / "evals" for skill in skills)
+            unasked = (folder for folder in evals if not path.is_relative_to(folder))
+            self._mounts += Privacy([*place.private, *unasked]).visible_parts(path)
 
     def identity(self) -> object:
         return {

@@ -17,6 +17,10 @@ class Sandbox(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def closed(self) -> bool:
+        """Work that starts no job, such as a chat request, looks here to know when to stop."""
+
     def run(self, job: Job) -> JobResult:
         """Raises SandboxError if the sandbox itself fails, and Cancelled once it is closed."""
 

@@ -109,8 +109,8 @@ class _Reader:
         if target.is_dir():
             inside = self.read(target, (*entered, target))
             return {f"{name}/{path}": file for path, file in inside.items()}
-        alone = read_folder(target.parent, lambda path: path != target)
-        return {name: file for file in alone.values()}
+        file = read_folder(target.parent, lambda path: path != target).get(target.name)
+        return {name: file} if file else {}
 
 
 def _real(path: Path) -> Path:
