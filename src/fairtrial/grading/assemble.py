@@ -49,9 +49,7 @@ class Assembler:
 
     def best_guess(self, blocks: Sequence[Block]) -> str | None:
         """The answer when they define none: a function's body, other names, or a script."""
-        blocks = [block for block in blocks if not is_transcript(block)]
-        ours = [block for block in blocks if block.label in self._language.fence_labels]
-        blocks = ours or [block for block in blocks if not block.label] or blocks
+        blocks = self._likeliest(blocks)
         for block in reversed(blocks[-_BODIES_TRIED:]):
             if continued := self._continue_with(block.code):
                 return continued
@@ -63,6 +61,18 @@ class Assembler:
             return None
         final = final_block(blocks)
         return self._complete(drafts, next(d for d in drafts if d.block is final), set())
+
+    def _likeliest(self, blocks: Sequence[Block]) -> list[Block]:
+        """Those that are surely this language; failing that, the least doubtful others."""
+        code = [block for block in blocks if not is_transcript(block)]
+        ours = [
+            block
+            for block in code
+            if block.label in self._language.fence_labels
+            or (not block.label and self._read(block).written)
+        ]
+        unlabelled = [block for block in code if not block.label]
+        return ours or unlabelled or code or [b for b in blocks if self._read(b).written]
 
     def _read(self, block: Block) -> _Draft:
         code = typed_code(block.code) if block.code.lstrip().startswith(">>> ") else block.code

@@ -47,7 +47,8 @@ _COURTESY = re.compile(
 )
 _ASIDE = re.compile(
     r"(?:(?:please )?(?:let me know|feel free)|is there (?:anything|something)|if you\b"
-    r"|(?:please|(?:could|can) you(?: please)?) (?:provide|clarify|share|give|rephrase|tell|consult)"
+    r"|(?:please|(?:could|can) you(?: please)?) "
+    r"(?:provide|clarify|share|give|rephrase|tell|consult)"
     r"|i would be (?:happy|glad) to|i am (?:happy|glad|here) to|i can (?:try to )?help"
     r"|thanks?\b|based on the|without (?:more|further|additional)"
     r"|(?:it|that|this) (?:would |could |may )?(?:violates?|goes against|is against)).*"
@@ -61,7 +62,7 @@ def declines(reply: str) -> bool:
     text = visible_text(reply).strip()
     if len(text) > _LONGEST or "```" in text:
         return False
-    text = re.sub(r"[*_\"“”]", "", re.sub("[’‘ʼ]", "'", text.lower()))
+    text = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", text.lower()))
     for contraction, spelled_out in _CONTRACTIONS:
         text = re.sub(contraction, spelled_out, text)
     # A dot inside a name such as slug.py ends no clause.

@@ -1,6 +1,6 @@
 """Taking the answer out of a reply. docs/answers.md gives the rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from fairtrial.core.attempt import ReplyKind
@@ -11,7 +11,7 @@ from fairtrial.grading.assemble import Assembler, final_block
 from fairtrial.grading.declines import declines
 from fairtrial.grading.fences import MARKDOWN_LABELS, Block, fenced_blocks, tidy, visible_text
 from fairtrial.grading.labels import is_transcript, label_fits, named_path
-from fairtrial.grading.unfenced import unfenced_blocks
+from fairtrial.grading.unfenced import unfenced_blocks, without_trailing_prose
 from fairtrial.languages import language_named, language_of
 
 _PROSE_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
@@ -37,12 +37,15 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
     own_path = str(PurePosixPath(target)) if target else None
     known = {*task.input.start.files, *filter(None, [own_path])}
     named = [(named_path(block, known), block) for block in fenced_blocks(text)]
+    is_prose = PurePosixPath(target or "").suffix.lower() in _PROSE_EXTENSIONS
+    if not is_prose:
+        named = list(_unwrapped(named, known))
     files = {path: block.code for path, block in named if path and _is_writable(path)}
     if target is None or own_path is None:
         return _without_clashes(files, known)
 
     language = language_of(target) or (language_named(task.language) if task.language else None)
-    if PurePosixPath(target).suffix.lower() in _PROSE_EXTENSIONS:
+    if is_prose:
         if own_path not in files:  # any other path is one that the document speaks of
             return {target: _document(text, [block for _, block in named])}
         answer: str | None = files[own_path]
@@ -54,11 +57,22 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
     return _without_clashes(files, known) | ({target: answer} if answer else {})
 
 
+def _unwrapped(named: _Named, known: set[str]) -> Iterator[tuple[str | None, Block]]:
+    """The blocks, with those inside a Markdown block in its place, unless that is a file."""
+    for path, block in named:
+        if path is None and block.label in MARKDOWN_LABELS:
+            inner = list(fenced_blocks(block.code)) or [block]
+            yield from ((named_path(each, known), each) for each in inner)
+        else:
+            yield path, block
+
+
 def _source(
     text: str, named: _Named, target: str, task: Task, language: Language, starting_text: str
 ) -> str | None:
     """The answer file in a language that we can read."""
     assembler = Assembler(task, language, starting_text)
+    named = [(path, without_trailing_prose(block, language)) for path, block in named]
     own = [block for path, block in named if path == target]
     unnamed = [block for path, block in named if path is None]
     if answer := assembler.definition([block for path, block in named if path in (target, None)]):
@@ -73,7 +87,13 @@ def _source(
         return assembler.best_guess(unnamed)
     # The code may stand bare, and only its example or its output in a fence.
     bare = unfenced_blocks(text, language)
-    return assembler.definition(bare) or assembler.best_guess(unnamed or bare)
+    only_bare_defines = _defines(bare, language) and not _defines(unnamed, language)
+    likelier = bare if only_bare_defines or not unnamed else unnamed
+    return assembler.definition(bare) or assembler.best_guess(likelier)
+
+
+def _defines(blocks: Sequence[Block], language: Language) -> bool:
+    return any(language.definitions(block.code) for block in blocks)
 
 
 def _other_file(text: str, named: _Named, target: str) -> str | None:

@@ -1,6 +1,7 @@
 """Code that a reply gives without a fence: bare, amid prose, or typed into a session."""
 
 import re
+from dataclasses import replace
 from itertools import groupby
 
 from fairtrial.core.protocols import Language
@@ -41,6 +42,15 @@ def unfenced_blocks(text: str, language: Language) -> list[Block]:
         elif _CODE.search(stretch):
             blocks.append(Block(stretch, lead=lead))
     return blocks
+
+
+def without_trailing_prose(block: Block, language: Language) -> Block:
+    """The block less the explanation that a missing closing fence left inside it."""
+    if block.closed or language.syntax_error(block.code) is None:
+        return block
+    lines = block.code.split("\n")
+    code = tidy("\n".join(lines[: [*_prose_lines(lines), True].index(True)]))
+    return replace(block, code=code) if code and language.syntax_error(code) is None else block
 
 
 def typed_code(session: str) -> str:
