@@ -132,7 +132,8 @@ def _text_of(file: File) -> str | None:
 
 def _faults(text: str, folder_name: str) -> list[str]:
     """Where SKILL.md departs from the Agent Skills format. Agents may still load it."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     match = _FRONT_MATTER.match(text)
     if match is None:
