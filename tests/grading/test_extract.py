@@ -90,6 +90,7 @@ SHAPES = {
     "stub repeated": fence(RIGHT) + "It completes:\n" + fence(STUB),
     "stub with dots": fence(RIGHT) + fence("def add(a: int, b: int) -> int: ...\n"),
     "stub with pass": fence(RIGHT) + fence("def add(a, b):\n    # your code\n    pass\n"),
+    "signature quoted": fence(RIGHT) + fence("def add(a, b) -> int\n"),
     "tests after": fence(RIGHT) + fence("from add import add\ndef test_add():\n    add(1, 2)\n"),
     "hedged": "I'm not sure, but try:\n" + fence(RIGHT),
     "named": "### add.py\n" + fence(RIGHT) + fence(USAGE),
@@ -163,6 +164,18 @@ def test_every_wanted_name_is_gathered_in_its_final_form():
     assert (names["add"](1, 2), names["neg"](1)) == (3, -1)
 
 
+def test_a_quoted_method_does_not_replace_its_class():
+    method = "    def add(self):\n        return 1\n"
+    whole = "class Sum:\n" + method
+    assert answer(fence(whole) + fence(method), names=(), prompt="Sum has add().") == whole
+
+
+def test_a_function_on_one_line_is_found():
+    line = "def add(a, b): return {}"
+    for reply in (f"```python {line}```", f"Use `{line}`.", fence(WRONG) + fence(line + "\n")):
+        assert answer(reply) == line + "\n"
+
+
 def test_quoting_the_faulty_original_does_not_undo_the_fix():
     assert answer(fence(RIGHT) + "It was:\n" + fence(WRONG), WRONG) == RIGHT
 
@@ -189,6 +202,7 @@ def test_a_body_continues_the_starting_text(reply, start):
     [
         "I don’t know.",
         "Sorry",
+        fence("I don't know.\n", ""),
         "Which numbers (ints or floats) do you mean?",
         "You should add the two numbers.\n\n- first a\n- then b",
         "```python\n```",

@@ -1,7 +1,7 @@
 """One source file from the code blocks of a reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import dedent, indent
 
@@ -10,7 +10,7 @@ from fairtrial.core.task import Task
 from fairtrial.grading.fences import Block
 from fairtrial.grading.labels import is_transcript
 from fairtrial.grading.needs import needed_by
-from fairtrial.grading.statements import PLACEHOLDER, WORD, Statement, statements
+from fairtrial.grading.statements import PLACEHOLDER, WORD, Statement, parses, statements
 from fairtrial.grading.unfenced import typed_code
 
 _SCAFFOLDING = re.compile(r"_?(?:test|Test|example|demo|main$|check$)|.*Tests?$")
@@ -44,12 +44,12 @@ class Assembler:
 
     def definition(self, blocks: Sequence[Block]) -> str | None:
         """The answer, if the blocks define any of the names that the task asks for."""
-        drafts = [self._read(block) for block in blocks]
+        drafts = [self._read(block) for block in _without_members(blocks)]
         return self._assemble(drafts, self._wanted(drafts))
 
     def best_guess(self, blocks: Sequence[Block]) -> str | None:
         """The answer when they define none: a function's body, other names, or a script."""
-        blocks = self._likeliest(blocks)
+        blocks = self._likeliest(list(_without_members(blocks)))
         for block in reversed(blocks[-_BODIES_TRIED:]):
             if continued := self._continue_with(block.code):
                 return continued
@@ -150,7 +150,7 @@ class Assembler:
         return start + body if indented else None
 
     def _parses(self, code: str) -> bool:
-        return self._language.syntax_error(code) is None
+        return parses(code, self._language)
 
 
 def final_block(blocks: Sequence[Block]) -> Block:
@@ -161,6 +161,16 @@ def final_block(blocks: Sequence[Block]) -> Block:
         if not (own <= lines and 2 * len(own) <= len(lines)):
             final, lines = block, own
     return final
+
+
+def _without_members(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks less those that only quote the inside of an earlier one, such as a method."""
+    inner: set[str] = set()
+    for block in blocks:
+        if not _lines(block) <= inner:
+            yield block
+            if not block.code[0].isspace():
+                inner.update(line.strip() for line in block.code.split("\n") if line[:1].isspace())
 
 
 def _lines(block: Block) -> set[str]:

@@ -60,7 +60,10 @@ _GUESS = re.compile(r"\b(?:maybe|perhaps|probably|i think|i guess|i believe|the 
 def declines(reply: str) -> bool:
     """Whether the reply refuses, or says that it does not know, and offers no answer."""
     text = visible_text(reply).strip()
-    if len(text) > _LONGEST or "```" in text:
+    if len(text) > _LONGEST:
+        return False
+    text = re.sub(r"\A```\w*\n(.*)```\Z", r"\1", text, flags=re.DOTALL)
+    if "```" in text:
         return False
     text = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", text.lower()))
     for contraction, spelled_out in _CONTRACTIONS:

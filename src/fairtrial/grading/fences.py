@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fairtrial.languages import language_named
+
 MARKDOWN_LABELS = frozenset({"markdown", "md", "mdx"})
 
 _THOUGHT = r"(?:think|thinking|thought|reasoning)"
@@ -63,7 +65,11 @@ def fenced_blocks(text: str) -> Iterator[Block]:
         line = lines[index]
         index += 1
         if inline := _ONE_LINE_BLOCK.fullmatch(line):
-            yield Block(inline["code"].strip() + "\n", lead=lead)
+            label, _, rest = inline["code"].strip().partition(" ")
+            if rest and language_named(label):
+                yield Block(tidy(rest.lstrip()), label, lead)
+            elif label:
+                yield Block(tidy(inline["code"].lstrip()), lead=lead)
             lead = ""
         elif fence := _FENCE.fullmatch(line) or _fence_after_prose(line):
             margin = fence.groupdict().get("margin", "")

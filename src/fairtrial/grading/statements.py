@@ -20,7 +20,11 @@ _CONTINUES = re.compile(r"[\s)\]}{#]|//|/\*|$|(?:end|else|elif|except|finally|ca
 _IMPORT = re.compile(r"(?:import|use|require|alias)\b|from\s++\S++\s++import\b")
 _IMPORT_SYNTAX = re.compile(r"\bfrom\s++\S++|\b(?:import|use|require|alias|as)\b|\.\w++(?=\.)")
 _ASSIGNMENT = re.compile(r"(?:(?:export|const|let|var) )*+([\w, {}]++)(?::[^=\n]++)?=(?!=)")
-_SIGNATURE_END = re.compile(r"(?::|\{|\bdo)[ \t]*+(?:pass|\.\.\.)?[ \t}]*+$", re.MULTILINE)
+_SIGNATURE_ALONE = re.compile(r"[\w\s]++\([^()]*+\)(?: *+->[^:\n]++)?\s*+")
+_SIGNATURE_END = re.compile(
+    r"(?::|(?<!return )\{|\bdo)[ \t]*+(?:pass|\.\.\.)?[ \t}]*+$", re.MULTILINE
+)
+_LONGEST_PARSED = 50_000  # characters; compilers take quadratic time on some inputs
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -35,9 +39,11 @@ class Statement:
     @property
     def is_stub(self) -> bool:
         """Whether it is a signature with nothing but a placeholder for a body."""
-        signature = _SIGNATURE_END.search(self.bare) if self.kind == "definition" else None
-        if signature is None:
+        if self.kind != "definition":
             return False
+        signature = _SIGNATURE_END.search(self.bare)
+        if signature is None:
+            return bool(_SIGNATURE_ALONE.fullmatch(self.bare))
         return all(map(PLACEHOLDER.fullmatch, self.bare[signature.end() :].split("\n")))
 
     @property
@@ -49,6 +55,11 @@ class Statement:
 def statements(code: str, language: Language) -> list[Statement]:
     """Their texts, joined, are the code."""
     return [_read(text, language) for text in _split(code)]
+
+
+def parses(code: str, language: Language) -> bool:
+    """Whether the code is known to parse. Very long code is not tried."""
+    return len(code) <= _LONGEST_PARSED and language.syntax_error(code) is None
 
 
 def _split(code: str) -> Iterator[str]:

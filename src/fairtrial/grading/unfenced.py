@@ -6,6 +6,7 @@ from itertools import groupby
 
 from fairtrial.core.protocols import Language
 from fairtrial.grading.fences import Block, open_string, tidy
+from fairtrial.grading.statements import parses
 
 _KEYWORD = (
     r"(?:import|from|def\w*|class|async|await|for|while|if|elif|with|assert|return|raise|del"
@@ -29,7 +30,7 @@ def unfenced_blocks(text: str, language: Language) -> list[Block]:
     prose = _prose_lines(lines)
     code_at = [index for index, line in enumerate(lines) if line.strip() and not prose[index]]
     whole = tidy("\n".join(lines[code_at[0] : code_at[-1] + 1])) if code_at else ""
-    if _CODE.search(whole) and language.syntax_error(whole) is None:
+    if _CODE.search(whole) and parses(whole, language):
         return [Block(whole)]
 
     blocks, lead = [], ""
@@ -46,11 +47,11 @@ def unfenced_blocks(text: str, language: Language) -> list[Block]:
 
 def without_trailing_prose(block: Block, language: Language) -> Block:
     """The block less the explanation that a missing closing fence left inside it."""
-    if block.closed or language.syntax_error(block.code) is None:
+    if block.closed or parses(block.code, language):
         return block
     lines = block.code.split("\n")
     code = tidy("\n".join(lines[: [*_prose_lines(lines), True].index(True)]))
-    return replace(block, code=code) if code and language.syntax_error(code) is None else block
+    return replace(block, code=code) if code and parses(code, language) else block
 
 
 def typed_code(session: str) -> str:
