@@ -24,8 +24,8 @@ def test_every_spelling_of_an_mbpp_id_is_a_repeat_in_file_order(tmp_path):
     arm = replaying(tmp_path, *({"task_id": i, "response": str(n)} for n, i in enumerate(ids)))
     replies = [arm.dispatch(request(task="Mbpp/11", repeat=n), None).reply for n in range(4)]
     assert replies == ["0", "1", "2", "3"]
-    assert (arm.recorded["Mbpp/11"], arm.recorded["11"]) == (4, 2)
-    assert "HumanEval/11" not in arm.recorded
+    assert (arm.recorded.count("Mbpp/11"), arm.recorded.count("11")) == (4, 2)
+    assert arm.recorded.count("HumanEval/11") == 0
     assert arm.recorded.unmatched(["Mbpp/11"]) == ["stray"]
     assert arm.dispatch(request(task="Mbpp/11", repeat=4), None).failure is Outcome.SETUP_FAILURE
 

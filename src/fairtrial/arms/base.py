@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from fairtrial.arms.environment import Variables
 from fairtrial.core.attempt import ArmInfo, Attempt, Request
 from fairtrial.core.keys import key_of
-from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.core.protocols import Arm, Recorded, Sandbox
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, Place, Settings
 from fairtrial.suite.skill import read_skill, skill_folder
 
@@ -59,7 +59,7 @@ class BaseArm(ABC):
         self.warnings = [warning for skill in self.skills for warning in skill.warnings]
 
     @property
-    def recorded(self) -> Mapping[str, int] | None:
+    def recorded(self) -> Recorded | None:
         return None
 
     @property

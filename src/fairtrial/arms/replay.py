@@ -1,7 +1,7 @@
 """The replay arm: answers that were recorded earlier, one JSON object to a line."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
     text: str
 
 
-class Recording(Mapping[str, int]):
+class Recording:
     """How many answers a file holds per task.
 
     It lists ids as the file spells them, and looks them up as the suite does: the task `Mbpp/11`
@@ -54,6 +54,9 @@ class Recording(Mapping[str, int]):
         found = [self._answers[written] for written in self._spellings(task_id)]
         return found[0] if len(found) == 1 else sorted(one for some in found for one in some)
 
+    def count(self, task_id: str) -> int:
+        return len(self.answers(task_id))
+
     def unmatched(self, task_ids: Iterable[str]) -> list[str]:
         """The ids in the file that belong to none of these tasks."""
         matched = {written for task_id in task_ids for written in self._spellings(task_id)}
@@ -63,17 +66,6 @@ class Recording(Mapping[str, int]):
         if mbpp := _MBPP.fullmatch(task_id):
             return self._mbpp_spellings.get(mbpp[1], ())
         return (task_id,) if task_id in self._answers else ()
-
-    def __getitem__(self, task_id: str) -> int:
-        if count := len(self.answers(task_id)):
-            return count
-        raise KeyError(task_id)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._answers)
-
-    def __len__(self) -> int:
-        return len(self._answers)
 
 
 class ReplayArm(BaseArm):

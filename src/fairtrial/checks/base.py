@@ -1,6 +1,7 @@
 """The keys that every check takes."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import ClassVar
 
 from pydantic import NonNegativeFloat
@@ -28,6 +29,9 @@ class BaseCheck(Settings):
         # How much a finding counts does not change the finding.
         counting = ("id", "weight", "required")
         return self.version, {name: value for name, value in self if name not in counting}
+
+    def sources(self) -> Sequence[Path]:
+        return [value for _, value in self if isinstance(value, Path)]
 
     def misfit(self, task: Task) -> str | None:
         return None

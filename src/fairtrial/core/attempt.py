@@ -1,6 +1,6 @@
 """What an arm is asked, and the record of what it did."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -34,6 +34,8 @@ class Usage:
     cache_write_tokens: int | None = None
     cost: float | None = None
     stage: str | None = None
+    price: Mapping[str, float] | None = None
+    """The dollars per million tokens that gave `cost`; None if the arm stated its own cost."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,3 +66,5 @@ class Grade:
     gate: bool
     weight: float
     finding: Finding
+    finding_id: int | None = None
+    """Where the store keeps the finding."""

@@ -1,7 +1,8 @@
 """The four ways to extend fairtrial: Arm, Check, Sandbox and Language."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from fairtrial.core.attempt import ArmInfo, Attempt, Request
@@ -118,12 +119,24 @@ class Check(Protocol):
     def identity(self) -> object:
         """All of the check that could change a finding: settings, test files and its version."""
 
+    def sources(self) -> Sequence[Path]:
+        """The files and folders that it reads, which no arm may see."""
+
     def misfit(self, task: Task) -> str | None:
         """Why it cannot be used on this task, if so. Asked when the suite is read."""
 
     def tools(self, task: Task) -> Sequence[Tool]: ...
 
     def run(self, case: Case) -> Finding: ...
+
+
+class Recorded(Protocol):
+    """The attempts that an arm replays."""
+
+    def count(self, task_id: str) -> int: ...
+
+    def unmatched(self, task_ids: Collection[str]) -> Sequence[str]:
+        """Its ids that belong to none of these tasks."""
 
 
 class Arm(Protocol):
@@ -135,8 +148,8 @@ class Arm(Protocol):
         """Its own time limit, in place of the task's."""
 
     @property
-    def recorded(self) -> Mapping[str, int] | None:
-        """For an arm that replays, how many attempts it holds per task id. Else None."""
+    def recorded(self) -> Recorded | None:
+        """None for an arm that makes its attempts anew."""
 
     @property
     def secrets(self) -> Collection[str]:

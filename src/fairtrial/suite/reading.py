@@ -47,14 +47,19 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_folder(folder: Path, leave_out: Callable[[Path], bool] = lambda _: False) -> Files:
+def read_folder(
+    folder: Path, leave_out: Callable[[Path], bool] = lambda _: False, *, keep_git: bool = False
+) -> Files:
     """Every file below the folder, byte for byte, less caches. Links are kept as links."""
     files: dict[str, File] = {}
+    litter = _LITTER - {".git"} if keep_git else _LITTER
+    if keep_git and (folder / ".git/refs").is_dir():
+        files[".git/refs/.keep"] = File(b"")  # git needs this folder even when it is empty
     pending = [folder]
     try:
         while pending:
             for path in pending.pop().iterdir():
-                if path.name in _LITTER or leave_out(path):
+                if path.name in litter or leave_out(path):
                     continue
                 name = path.relative_to(folder).as_posix()
                 if path.is_symlink():

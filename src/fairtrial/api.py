@@ -1,0 +1,106 @@
+"""What `import fairtrial` offers, and what the command line calls."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from fairtrial.arms import ARMS
+from fairtrial.checks import CHECKS
+from fairtrial.core.errors import SandboxError
+from fairtrial.core.protocols import Sandbox
+from fairtrial.engine.doctor import Diagnosis, examine_languages, examine_suite
+from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.runs import regrade_run, run_suite
+from fairtrial.languages import LANGUAGES, language_named, language_of
+from fairtrial.report.build import build_report
+from fairtrial.report.model import Report
+from fairtrial.sandbox import open_sandbox
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite, load_suite
+from fairtrial.suite.tasks import Registries
+
+__all__ = ["Report", "RunOptions", "Suite", "Watcher", "load", "regrade", "report", "run"]
+
+AnyPath = str | os.PathLike[str]
+
+_REGISTRIES = Registries(ARMS, CHECKS, LANGUAGES, language_named, language_of)
+_DEFAULTS = RunOptions()
+
+
+def load(path: AnyPath | None = None, *, store: AnyPath | None = None, arms: bool = True) -> Suite:
+    """Read a suite file, or the `fairtrial.yaml` in a folder. Raises InputError."""
+    return load_suite(*_locate(path, store), _REGISTRIES, arms=arms)
+
+
+def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None = None) -> Report:
+    """Dispatch what the store lacks, grade it all and report."""
+    with _working_on(suite, options) as (store, sandbox):
+        return build_report(store, run_suite(suite, store, sandbox, options, watcher or Watcher()))
+
+
+def regrade(
+    suite: Suite,
+    options: RunOptions = _DEFAULTS,
+    watcher: Watcher | None = None,
+    *,
+    run: str | None = None,
+) -> Report:
+    """A new run from an earlier run's attempts and today's checks. It dispatches nothing."""
+    with open_store(suite.path, suite.store) as store:
+        source = store.run(run)
+    with _working_on(suite, options) as (store, sandbox):
+        made = regrade_run(suite, source, store, sandbox, options, watcher or Watcher())
+        return build_report(store, made, source)
+
+
+def report(
+    path: AnyPath | None = None,
+    *,
+    store: AnyPath | None = None,
+    run: str | None = None,
+    against: str | None = None,
+) -> Report:
+    """A stored run, by default the latest. The suite file is not read."""
+    with open_store(path, store) as opened:
+        return build_report(opened, opened.run(run), opened.run(against) if against else None)
+
+
+def examine(
+    path: AnyPath | None = None, *, store: AnyPath | None = None, sandbox: str = "auto"
+) -> Iterator[Diagnosis]:
+    """What works on this machine and what does not, for the suite if there is one."""
+    suite = load(path, store=store) if path or _locate(path, store)[0].exists() else None
+    try:
+        opened = open_sandbox(sandbox, suite.private if suite else ())
+    except SandboxError as error:
+        yield Diagnosis("PROBLEM", "sandbox", str(error))
+        return
+    with closing(opened):
+        yield Diagnosis("ok", "sandbox", opened.name)
+        yield from examine_languages(filter(None, map(LANGUAGES.get, LANGUAGES.names())), opened)
+        if suite:
+            yield from examine_suite(suite, opened)
+
+
+def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Store:
+    """A suite's store, for reading."""
+    suite_file, folder = _locate(path, store)
+    return Store(folder, suite_file.name)
+
+
+def _locate(path: AnyPath | None, store: AnyPath | None) -> tuple[Path, Path]:
+    suite_file = Path(os.path.abspath(path or "."))
+    if suite_file.is_dir():
+        usual = [suite_file / "fairtrial.yaml", suite_file / "fairtrial.yml"]
+        suite_file = next(filter(Path.exists, usual), usual[0])
+    return suite_file, Path(os.path.abspath(store or suite_file.parent / ".fairtrial"))
+
+
+@contextmanager
+def _working_on(suite: Suite, options: RunOptions) -> Iterator[tuple[Store, Sandbox]]:
+    with (
+        Store(suite.store, suite.path.name, write=True) as store,
+        closing(open_sandbox(options.sandbox, suite.private)) as sandbox,
+    ):
+        yield store, sandbox

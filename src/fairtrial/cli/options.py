@@ -1,0 +1,47 @@
+"""The arguments that several commands share, and the exit statuses."""
+
+from enum import IntEnum, StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Exit(IntEnum):
+    FINISHED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    STOPPED = 3
+    INTERRUPTED = 130
+
+
+class ReportFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+SuitePath = Annotated[
+    Path | None, Argument(metavar="[SUITE]", help="The suite file. [default: fairtrial.yaml]")
+]
+StorePath = Annotated[
+    Path | None,
+    Option("--store", metavar="DIR", help="Where all is kept. [default: .fairtrial beside SUITE]"),
+]
+Format = Annotated[ReportFormat, Option("--format", help="How to print the report.")]
+RunName = Annotated[
+    str | None, Option("--run", metavar="NAME", help="A run's name or number. [default: latest]")
+]
+NewName = Annotated[str | None, Option("--name", metavar="NAME", help="A name for the new run.")]
+Jobs = Annotated[
+    int | None, Option("--jobs", "-j", min=1, metavar="N", help="Cells at once. [default: cores]")
+]
+Arms = Annotated[
+    list[str] | None, Option("--arm", metavar="ARM", help="Only this arm; repeatable.")
+]
+Tasks = Annotated[
+    list[str] | None, Option("--task", metavar="GLOB", help="Only these tasks; repeatable.")
+]
+SandboxName = Annotated[
+    str,
+    Option("--sandbox", metavar="auto|bubblewrap|none", help="With none, code runs unconfined."),
+]

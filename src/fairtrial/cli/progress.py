@@ -1,0 +1,82 @@
+"""Progress on standard error: a bar on a terminal, plain lines elsewhere."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fairtrial.cli.output import say
+from fairtrial.core.outcome import Outcome, Verdict
+from fairtrial.core.run import Slot
+from fairtrial.engine.options import Watcher
+from fairtrial.report.layout import counted
+
+_CELLS_PER_LINE = 5
+_MOST_LINES = 100
+
+
+@contextmanager
+def progress() -> Iterator[Watcher]:
+    watcher = _Bar() if sys.stderr.isatty() else _Lines()
+    try:
+        yield watcher
+    finally:
+        watcher.close()
+
+
+class _Lines(Watcher):
+    def __init__(self) -> None:
+        self._total = self._done = 0
+        self._recent: list[str] = []
+
+    def warned(self, message: str) -> None:
+        say(f"warning: {message}")
+
+    def began(self, cells: int, stored: int) -> None:
+        self._total = cells
+        say(f"{counted(cells, 'cell')}: {stored:,} reused, {cells - stored:,} to dispatch")
+
+    def finished(self, slot: Slot, outcome: Outcome) -> None:
+        self._done += 1
+        mark = "✔" if outcome is Outcome.SUCCESS else f"✖ ({outcome})"
+        self._recent.append(f"{slot.arm}×{slot.task} {mark}")
+        if len(self._recent) >= max(_CELLS_PER_LINE, self._total // _MOST_LINES):
+            self.close()
+
+    def close(self) -> None:
+        if self._recent:
+            latest = " | ".join(self._recent[-_CELLS_PER_LINE:])
+            say(f"Cell {self._done}/{self._total}: {latest}")
+            self._recent.clear()
+
+
+class _Bar(_Lines):
+    def __init__(self) -> None:
+        from rich import progress as bars
+        from rich.console import Console
+
+        super().__init__()
+        self._verdicts: Counter[Verdict] = Counter()
+        self._bar = bars.Progress(
+            bars.BarColumn(20),
+            bars.MofNCompleteColumn(),
+            bars.TimeElapsedColumn(),
+            bars.TextColumn("{task.description}"),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._row = self._bar.add_task("")
+
+    def began(self, cells: int, stored: int) -> None:
+        super().began(cells, stored)
+        self._bar.update(self._row, total=cells)
+        self._bar.start()
+
+    def finished(self, slot: Slot, outcome: Outcome) -> None:
+        self._verdicts[outcome.verdict] += 1
+        tally = ", ".join(f"{n} {verdict}" for verdict in Verdict if (n := self._verdicts[verdict]))
+        self._bar.update(self._row, advance=1, description=tally)
+
+    def close(self) -> None:
+        self._bar.stop()

@@ -1,0 +1,82 @@
+"""The commands that only read the store."""
+
+import json
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fairtrial.cli.options import Arms, Format, ReportFormat, RunName, StorePath, SuitePath
+from fairtrial.cli.output import print_report
+
+Against = Annotated[
+    str | None, Option(metavar="NAME", help="The run to compare with. [default: the one before]")
+]
+
+
+def report(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    run: RunName = None,
+    against: Against = None,
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Report a stored run."""
+    from fairtrial import api
+
+    print_report(api.report(suite, store=store, run=run, against=against), form, suite, store)
+
+
+def show(
+    task: Annotated[str, Argument(help="The task's id.")],
+    suite: SuitePath = None,
+    store: StorePath = None,
+    run: RunName = None,
+    arm: Arms = None,
+    repeat: Annotated[int | None, Option(metavar="N", help="Only this repeat, from 0.")] = None,
+) -> None:
+    """Show a task's attempts in full, with each check's evidence."""
+    from pathlib import Path
+
+    from fairtrial import api
+    from fairtrial.report.attempts import attempt_text, attempts_of
+
+    if suite and task.endswith((".yaml", ".yml")):  # the suite was given first, as elsewhere
+        task, suite = str(suite), Path(task)
+    with api.open_store(suite, store) as opened:
+        found = attempts_of(opened, opened.run(run), task, arm or (), repeat)
+        sys.stdout.write("\n\n".join(attempt_text(*attempt) for attempt in found))
+
+
+def export(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    run: RunName = None,
+    arm: Arms = None,
+    every_run: Annotated[bool, Option("--all", help="Those of every run, each once.")] = False,
+) -> None:
+    """Print every attempt of a run as JSON Lines."""
+    from fairtrial import api
+    from fairtrial.report.attempts import attempt_json, attempts_of
+
+    with api.open_store(suite, store) as opened:
+        seen = set()
+        for chosen in reversed(opened.runs()) if every_run else [opened.run(run)]:
+            if every_run and not set(arm or ()) <= chosen.plan.arms.keys():
+                continue
+            for cell, stored in attempts_of(opened, chosen, arms=arm or ()):
+                if (stored.id, cell.slot) not in seen:
+                    seen.add((stored.id, cell.slot))
+                    print(json.dumps(attempt_json(chosen, cell, stored)))
+
+
+def runs(
+    suite: SuitePath = None, store: StorePath = None, form: Format = ReportFormat.TEXT
+) -> None:
+    """List the stored runs."""
+    from fairtrial import api
+    from fairtrial.report.history import history, history_text
+
+    with api.open_store(suite, store) as opened:
+        rows = history(opened)
+    print(json.dumps(rows, indent=2) if form is ReportFormat.JSON else history_text(rows))

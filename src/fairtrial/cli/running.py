@@ -1,0 +1,109 @@
+"""The commands that make a run."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fairtrial.cli.options import (
+    Arms,
+    Format,
+    Jobs,
+    NewName,
+    ReportFormat,
+    RunName,
+    SandboxName,
+    StorePath,
+    SuitePath,
+    Tasks,
+)
+from fairtrial.cli.output import exit_status, print_report, say
+
+
+class Filter(StrEnum):
+    FAILED = "failed"
+
+
+def run(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    name: NewName = None,
+    jobs: Jobs = None,
+    arm: Arms = None,
+    task: Tasks = None,
+    fresh: Annotated[bool, Option("--fresh", help="Reuse no stored attempt.")] = False,
+    only: Annotated[
+        Filter | None, Option("--filter", help="Try again each cell that was not correct.")
+    ] = None,
+    sandbox: SandboxName = "auto",
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Dispatch, grade and report. Stored attempts are reused."""
+    from fairtrial import api
+    from fairtrial.cli.progress import progress
+
+    options = api.RunOptions(
+        name=name,
+        jobs=jobs,
+        arms=arm or (),
+        tasks=task or (),
+        fresh=fresh,
+        retry_failed=only is Filter.FAILED,
+        sandbox=sandbox,
+    )
+    with progress() as watcher:
+        report = api.run(api.load(suite, store=store), options, watcher)
+    print_report(report, form, suite, store)
+    raise typer.Exit(exit_status(report))
+
+
+def regrade(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    run: RunName = None,
+    name: NewName = None,
+    jobs: Jobs = None,
+    task: Tasks = None,
+    fresh: Annotated[bool, Option("--fresh", help="Run unchanged checks again too.")] = False,
+    sandbox: SandboxName = "auto",
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Grade stored attempts with today's checks. Dispatches nothing."""
+    from fairtrial import api
+    from fairtrial.cli.progress import progress
+
+    options = api.RunOptions(name=name, jobs=jobs, tasks=task or (), fresh=fresh, sandbox=sandbox)
+    with progress() as watcher:
+        report = api.regrade(api.load(suite, store=store, arms=False), options, watcher, run=run)
+    print_report(report, form, suite, store)
+    raise typer.Exit(exit_status(report))
+
+
+def demo(
+    folder: Annotated[Path, Argument(help="Where to put the example.")] = Path("fairtrial-demo"),
+    model: Annotated[
+        str | None, Option(metavar="PROVIDER/NAME", help="Ask this model live.")
+    ] = None,
+    base_url: Annotated[str | None, Option(metavar="URL", help="The model's server.")] = None,
+    store: StorePath = None,
+    jobs: Jobs = None,
+    sandbox: SandboxName = "auto",
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Run the built-in example: does a skill help a small model?"""
+    from fairtrial import api
+    from fairtrial.cli.demo import INTRODUCTION, next_steps, unpack
+    from fairtrial.cli.progress import progress
+
+    if base_url and not model:
+        raise typer.BadParameter("--base-url needs --model")
+    suite = unpack(folder, model, base_url)
+    with progress() as watcher:
+        loaded = api.load(suite, store=store)
+        say(INTRODUCTION)
+        report = api.run(loaded, api.RunOptions(jobs=jobs, sandbox=sandbox), watcher)
+    print_report(report, form, suite, store)
+    (print if form is ReportFormat.TEXT else say)(next_steps(suite.parent))
+    raise typer.Exit(exit_status(report))

@@ -1,0 +1,84 @@
+"""A run: which attempt and which grades stand for each task, arm and repeat."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from fairtrial.core.attempt import ArmInfo, Usage
+from fairtrial.core.grade import Grade
+from fairtrial.core.outcome import Outcome, Verdict
+
+Status = Literal["running", "complete", "stopped", "interrupted"]
+
+
+class Slot(NamedTuple):
+    """A cell's place in the matrix."""
+
+    task: str
+    arm: str
+    repeat: int
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning, with a code that scripts can match."""
+
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class TaskInfo:
+    group: str
+    split: str = "dev"
+    tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What a report must know of the suite, as it was when the run began."""
+
+    suite: str
+    sandbox: str
+    arms: Mapping[str, ArmInfo]
+    tasks: Mapping[str, TaskInfo]
+    notices: Sequence[Notice] = ()
+    regrade_of: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    number: int
+    name: str
+    started: str
+    status: Status
+    stop_reason: str | None
+    plan: Plan
+
+
+@dataclass(frozen=True, slots=True)
+class Graded:
+    """The result of grading one attempt."""
+
+    outcome: Outcome
+    score: float = 0.0
+    detail: str = ""
+    answer: str = ""
+    grades: Sequence[Grade] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A slot and what the run pinned to it. The rest is empty while it has no attempt."""
+
+    slot: Slot
+    attempt_id: int | None = None
+    reused: bool = False
+    second_try: bool = False
+    graded: Graded | None = None
+    usage: Usage = field(default_factory=Usage)
+    seconds: float = 0.0
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.graded.outcome.verdict if self.graded else None

@@ -1,0 +1,62 @@
+"""The limits of one command. Once one is reached, nothing new is dispatched."""
+
+import threading
+import time
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.outcome import Outcome
+from fairtrial.suite.schema import LimitSettings
+
+
+class Budget:
+    def __init__(self, limits: LimitSettings) -> None:
+        self._limits = limits
+        self._began = time.monotonic()
+        self._mutex = threading.Lock()
+        self._dispatched = 0
+        self._spent = 0.0
+        self._failures_in_a_row = 0
+        self._reached: str | None = None
+        self.stop_reason: str | None = None
+        """Set once a limit has held work back, not merely been met by the last cell."""
+
+    def admit(self) -> bool:
+        with self._mutex:
+            self._reached = self._reached or self._limit_reached()
+            if self._reached:
+                self.stop_reason = self.stop_reason or self._reached
+                return False
+            self._dispatched += 1
+            return True
+
+    def spend(self, arm: str, attempt: Attempt) -> None:
+        with self._mutex:
+            self._spent += attempt.usage.cost or 0.0
+            if attempt.fatal:
+                self._reached = self.stop_reason = f"arm '{arm}' cannot go on: {attempt.detail}"
+            unpriced = attempt.usage.cost is None and attempt.failure is None
+            if unpriced and self._limits.max_cost is not None:
+                self._reached = self._reached or (
+                    f"max_cost cannot be kept, as arm '{arm}' reports no cost. A command gives one"
+                    " in $FAIRTRIAL_USAGE_FILE"
+                )
+
+    def count(self, outcome: Outcome) -> None:
+        with self._mutex:
+            failed = outcome.feeds_breaker(in_repo=False)
+            self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
+            if self._failures_in_a_row >= self._limits.consecutive_failures:
+                self._reached = self._reached or (
+                    f"consecutive_failures: {self._failures_in_a_row} cells in a row failed"
+                )
+
+    def _limit_reached(self) -> str | None:
+        limits = self._limits
+        if limits.max_cells is not None and self._dispatched >= limits.max_cells:
+            return f"max_cells: {self._dispatched} cells were dispatched"
+        # Sums of cents fall just short in binary, which would let one more call through.
+        if limits.max_cost is not None and self._spent >= limits.max_cost - 1e-9:
+            return f"max_cost: ${self._spent:.2f} was spent of ${limits.max_cost:.2f}"
+        if limits.max_duration and time.monotonic() - self._began >= limits.max_duration:
+            return f"max_duration: {limits.max_duration:g} s have passed"
+        return None

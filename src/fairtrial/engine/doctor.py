@@ -1,0 +1,42 @@
+"""Whether this machine can run a suite, found by trying."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.protocols import Language, Sandbox
+from fairtrial.grading.toolbox import Toolbox
+from fairtrial.suite.loader import Suite
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    state: Literal["ok", "absent", "PROBLEM"]
+    """What is absent matters only to a suite that needs it."""
+    subject: str
+    detail: str
+
+
+def examine_languages(languages: Iterable[Language], sandbox: Sandbox) -> Iterator[Diagnosis]:
+    toolbox = Toolbox(sandbox)
+    for language in languages:
+        for tool in language.toolchain.tools if language.toolchain else ():
+            if (version := toolbox.version(tool)) is None:
+                yield Diagnosis("absent", language.name, f"no {tool.program}; {tool.install}")
+            else:
+                yield Diagnosis("ok", language.name, version.rpartition("\n")[2])
+
+
+def examine_suite(suite: Suite, sandbox: Sandbox) -> Iterator[Diagnosis]:
+    try:
+        Toolbox(sandbox).require(suite.tasks)
+    except InputError as error:
+        yield Diagnosis("PROBLEM", f"suite {suite.name}", str(error))
+    else:
+        yield Diagnosis("ok", f"suite {suite.name}", "valid, and its checks have their tools")
+    for name, arm in suite.arms.items():
+        if obstacles := arm.obstacles():
+            yield Diagnosis("PROBLEM", f"arm {name}", "\n".join(obstacles))
+        else:
+            yield Diagnosis("ok", f"arm {name}", "ready")

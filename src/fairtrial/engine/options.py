@@ -1,0 +1,31 @@
+"""What a caller may choose about a run, and how it is told of progress."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Slot
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunOptions:
+    name: str | None = None
+    jobs: int | None = None
+    """Cells in flight at once. Default: the number of cores."""
+    arms: Sequence[str] = ()
+    tasks: Sequence[str] = ()
+    """Ids or globs."""
+    fresh: bool = False
+    retry_failed: bool = False
+    """Keep the last run's correct cells and give each of the others a second try."""
+    sandbox: str = "auto"
+
+
+class Watcher:
+    """Hears of a run as it goes, one call at a time. This one ignores it all."""
+
+    def warned(self, message: str) -> None: ...
+
+    def began(self, cells: int, stored: int) -> None: ...
+
+    def finished(self, slot: Slot, outcome: Outcome) -> None: ...

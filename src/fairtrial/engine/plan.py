@@ -1,0 +1,125 @@
+"""Which cells a run has, and what each may take from the store."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from fairtrial.core.errors import InputError, Problem, suggestion
+from fairtrial.core.keys import key_of
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Arm, Recorded
+from fairtrial.core.run import Cell, Notice, Slot, TaskInfo
+from fairtrial.core.task import Task
+from fairtrial.engine.options import RunOptions
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.reading import shown
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """The work for one cell: grade `stored`, else dispatch `arm`. With neither, it is missing."""
+
+    slot: Slot
+    task: Task
+    arm: Arm | None = None
+    key: str = ""
+    stored: int | None = None
+    second_try: bool = False
+
+    @property
+    def needs_dispatch(self) -> bool:
+        return self.arm is not None and self.stored is None
+
+
+def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
+    ids = [task.id for task in suite.tasks]
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matches = [name for name in ids if name == pattern or fnmatchcase(name, pattern)]
+        if not matches:
+            raise InputError(Problem(f"no task matches '{pattern}'; {suggestion(pattern, ids)}"))
+        chosen.update(matches)
+    return [task for task in suite.tasks if not patterns or task.id in chosen]
+
+
+def select_arms(suite: Suite, names: Sequence[str]) -> dict[str, Arm]:
+    if not suite.arms:
+        cause = "the suite has no 'arms'; add one, such as arms: {mine: {command: ./agent.sh}}"
+        raise InputError(Problem(cause, shown(suite.path), 1))
+    for name in names:
+        if name not in suite.arms:
+            raise InputError(Problem(f"no arm '{name}'; {suggestion(name, suite.arms)}"))
+    return {name: arm for name, arm in suite.arms.items() if not names or name in names}
+
+
+def plan_orders(
+    suite: Suite, tasks: Sequence[Task], arms: Mapping[str, Arm], store: Store, options: RunOptions
+) -> list[Order]:
+    orders = [order for task in tasks for order in _orders_of(task, arms, suite.repeats)]
+    if not options.fresh:
+        orders = [replace(order, stored=store.reusable_attempt(order.key)) for order in orders]
+    if options.retry_failed:
+        previous = store.previous_run()
+        if previous is None:
+            raise InputError(Problem("--filter failed needs an earlier run, and there is none"))
+        earlier = {cell.slot: cell for cell in store.cells(previous)}
+        orders = [_retry(order, earlier.get(order.slot)) for order in orders]
+    return orders
+
+
+def attempt_timeout(task: Task, arm: Arm) -> float:
+    return float(arm.timeout or task.timeout)
+
+
+def describe(task: Task) -> TaskInfo:
+    return TaskInfo(task.group, task.split, task.tags)
+
+
+def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -> Iterator[Notice]:
+    for name, arm in arms.items():
+        yield from (Notice("arm", f"arm '{name}': {warning}") for warning in arm.warnings)
+        if arm.recorded is not None:
+            yield from _unmatched_lines(name, arm.recorded, suite)
+    sharers: dict[str, list[str]] = defaultdict(list)
+    for order in orders:
+        if order.arm is not None and order.arm.recorded is None:
+            sharers[order.key].append(order.slot.arm)
+    for names in dict.fromkeys(tuple(names) for names in sharers.values() if len(names) > 1):
+        message = f"arms {' and '.join(names)} have the same settings, so they share attempts"
+        yield Notice("same_arms", f"{message} unless the run is --fresh")
+    if lax := {o.task.id: None for o in orders if not any(c.required for c in o.task.checks)}:
+        message = f"{len(lax)} task(s), such as '{next(iter(lax))}', have no required check"
+        yield Notice("no_required_check", f"{message}, so every answer to them is correct")
+
+
+def _orders_of(task: Task, arms: Mapping[str, Arm], repeats: int) -> Iterator[Order]:
+    given = key_of(task.id, task.input)
+    for name, arm in arms.items():
+        count = repeats if arm.recorded is None else arm.recorded.count(task.id)
+        if count == 0:
+            yield Order(Slot(task.id, name, 0), task)
+        for repeat in range(count):
+            key = key_of(given, arm.identity(task.id, repeat), attempt_timeout(task, arm), repeat)
+            yield Order(Slot(task.id, name, repeat), task, arm, key)
+
+
+def _retry(order: Order, earlier: Cell | None) -> Order:
+    if earlier is None or earlier.graded is None:
+        return order
+    if earlier.graded.outcome is Outcome.SUCCESS:
+        return replace(order, stored=earlier.attempt_id, second_try=earlier.second_try)
+    return replace(order, stored=None, second_try=True)
+
+
+def _unmatched_lines(name: str, recorded: Recorded, suite: Suite) -> Iterator[Notice]:
+    ids = {task.id for task in suite.tasks}
+    if unknown := recorded.unmatched(ids):
+        message = (
+            f"arm '{name}' replays {len(unknown)} id(s) that match no task, such as"
+            f" '{unknown[0]}'; {suggestion(unknown[0], ids)}"
+        )
+        if not any(map(recorded.count, ids)):
+            raise InputError(Problem(message, shown(suite.path)))
+        yield Notice("unmatched_replay", message)

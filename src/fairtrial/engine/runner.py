@@ -1,0 +1,103 @@
+"""Takes each order through dispatch, the store and grading."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.errors import FairtrialError
+from fairtrial.core.locks import KeyedLock
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.parallel import cores, for_each
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.core.run import Cell, Plan, Run
+from fairtrial.engine.budget import Budget
+from fairtrial.engine.masking import Masker
+from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.plan import Order, attempt_timeout
+from fairtrial.grading.grader import Grader
+from fairtrial.grading.workspaces import SetupFailed
+from fairtrial.store import Store, StoredAttempt
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.prices import Prices
+
+
+class Runner:
+    def __init__(
+        self, suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+    ) -> None:
+        self.grader = Grader(store, sandbox, fresh=options.fresh)
+        self.prices = Prices(suite.prices)
+        self._store = store
+        self._sandbox = sandbox
+        self._options = options
+        self._watcher = watcher
+        self._budget = Budget(suite.limits)
+        self._masker = Masker(secret for arm in suite.arms.values() for secret in arm.secrets)
+        self._same_key = KeyedLock()
+        self._telling = threading.Lock()
+
+    def run(self, plan: Plan, orders: Sequence[Order]) -> Run:
+        """Returns the run however it ends, an interrupt included."""
+        for notice in plan.notices:
+            self._watcher.warned(notice.message)
+        run = self._store.start_run(self._options.name, plan, [order.slot for order in orders])
+        doable = [order for order in orders if order.arm or order.stored]
+        # Every task gets its first try before any gets another, in case the run is cut short.
+        doable.sort(key=lambda order: order.slot.repeat)
+        jobs = min(self._options.jobs or cores(), len(doable))
+        try:
+            self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
+            for_each(doable, lambda order: self._fill(run, order), jobs, self._sandbox.close)
+        except KeyboardInterrupt:
+            return self._store.end_run(run, "interrupted", None)
+        reason = self._budget.stop_reason
+        return self._store.end_run(run, "stopped" if reason else "complete", reason)
+
+    def _fill(self, run: Run, order: Order) -> None:
+        with self._same_key(order.key or order.slot):
+            number = order.stored
+            if number is None and not (self._options.fresh or order.second_try):
+                number = self._store.reusable_attempt(order.key)  # an equal arm may have made it
+            stored = self._store.attempt(number) if number else self._dispatch(order)
+        if stored is None:
+            return
+        self._store.pin_attempt(run, Cell(order.slot, stored.id, bool(number), order.second_try))
+        # An attempt is graded in the workspace that it was given, whatever the suite says now.
+        graded = self.grader.grade(replace(order.task, input=stored.input), stored.attempt)
+        self._store.pin_result(run, order.slot, graded)
+        if number is None and order.arm and order.arm.recorded is None:
+            self._budget.count(graded.outcome)
+        with self._telling:
+            self._watcher.finished(order.slot, graded.outcome)
+
+    def _dispatch(self, order: Order) -> StoredAttempt | None:
+        """None if a limit forbids it."""
+        arm = order.arm
+        assert arm is not None
+        limited = arm.recorded is None
+        if limited and not self._budget.admit():
+            return None
+        attempt = self._masker.attempt(self._attempt(order, arm))
+        attempt = replace(attempt, usage=self.prices.charge(attempt.usage, arm.info.model))
+        if limited:
+            self._budget.spend(order.slot.arm, attempt)
+        return self._store.add_attempt(
+            order.key, order.task.input, attempt, second_try=order.second_try
+        )
+
+    def _attempt(self, order: Order, arm: Arm) -> Attempt:
+        task = order.task
+        try:
+            workspace = self.grader.workspaces.prepare(task.input.start)
+            timeout = attempt_timeout(task, arm)
+            request = Request(task.id, task.input, workspace, order.slot.repeat, timeout)
+            return arm.dispatch(request, self._sandbox)
+        except Exception as error:  # an unknown fault is the harness's, never the arm's
+            known = isinstance(error, FairtrialError)
+            return Attempt(
+                task.input.prompt,
+                failure=Outcome.SETUP_FAILURE,
+                detail=str(error) if known else f"fairtrial failed: {error!r}",
+                stderr=error.output if isinstance(error, SetupFailed) else "",
+            )

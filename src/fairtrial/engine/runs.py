@@ -1,0 +1,97 @@
+"""The two ways to make a run: from a suite's arms, or from an earlier run's attempts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairtrial.core.errors import InputError, Problem
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.run import Notice, Plan, Run
+from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.plan import (
+    Order,
+    describe,
+    notices_of,
+    plan_orders,
+    select_arms,
+    select_tasks,
+)
+from fairtrial.engine.runner import Runner
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.prices import Prices
+
+
+def run_suite(
+    suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+) -> Run:
+    runner = Runner(suite, store, sandbox, options, watcher)
+    tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
+    orders = plan_orders(suite, tasks, arms, store, options)
+    _refuse_what_cannot_work(suite, orders, runner.prices)
+    runner.grader.toolbox.require(tasks)
+    plan = Plan(
+        suite.name,
+        sandbox.name,
+        arms={name: arm.info for name, arm in arms.items()},
+        tasks={task.id: describe(task) for task in tasks},
+        notices=list(notices_of(suite, arms, orders)),
+    )
+    return runner.run(plan, orders)
+
+
+def regrade_run(
+    suite: Suite, source: Run, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+) -> Run:
+    """No order has an arm, so nothing can be dispatched."""
+    runner = Runner(suite, store, sandbox, options, watcher)
+    tasks = {t.id: t for t in select_tasks(suite, options.tasks) if t.id in source.plan.tasks}
+    if not tasks:
+        raise InputError(Problem(f"run '{source.name}' has none of the suite's tasks"))
+    runner.grader.toolbox.require(tasks.values())
+    orders = [
+        Order(cell.slot, tasks[cell.slot.task], stored=cell.attempt_id, second_try=cell.second_try)
+        for cell in store.cells(source)
+        if cell.slot.task in tasks
+    ]
+    plan = replace(
+        source.plan,
+        sandbox=sandbox.name,
+        tasks={name: describe(task) for name, task in tasks.items()},
+        notices=_drift(suite, source, orders, store),
+        regrade_of=source.name,
+    )
+    return runner.run(plan, orders)
+
+
+def _refuse_what_cannot_work(suite: Suite, orders: Sequence[Order], prices: Prices) -> None:
+    problems = []
+    for name in dict.fromkeys(order.slot.arm for order in orders if order.needs_dispatch):
+        arm = suite.arms[name]
+        problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in arm.obstacles()]
+        model = arm.info.model
+        priced_by_us = arm.recorded is None and arm.info.kind != "command"
+        if suite.limits.max_cost is not None and priced_by_us and not prices.of(model):
+            cause = (
+                f"arm '{name}': max_cost is set, but no price is known for {model}. Give one in"
+                f" dollars per million tokens: prices: {{{model}: {{input: 3, output: 15}}}}"
+            )
+            problems.append(Problem(cause))
+    if problems:
+        raise InputError(*problems)
+
+
+def _drift(suite: Suite, source: Run, orders: Sequence[Order], store: Store) -> list[Notice]:
+    """How the suite has moved on from the attempts that are being regraded."""
+    notices = []
+    one_each = {order.task.id: (order.task, order.stored) for order in orders if order.stored}
+    edited = [t.id for t, number in one_each.values() if store.attempt(number).input != t.input]
+    if edited:
+        message = (
+            f"the prompt or files of {len(edited)} task(s), such as '{edited[0]}', changed after"
+            " their attempts were made; `fairtrial run` asks again"
+        )
+        notices.append(Notice("stale_attempts", message))
+    if gone := sorted(source.plan.tasks.keys() - {task.id for task in suite.tasks}):
+        message = f"{len(gone)} task(s) of {source.name}, such as '{gone[0]}', left the suite"
+        notices.append(Notice("removed_tasks", message))
+    return notices

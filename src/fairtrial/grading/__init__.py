@@ -1,0 +1,1 @@
+"""From an attempt and a task's checks to grades and an outcome."""

@@ -1,0 +1,101 @@
+"""The one path from an attempt to its outcome, for first grading and regrading alike."""
+
+from collections.abc import Sequence
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.errors import SandboxError, StoreError
+from fairtrial.core.grade import Finding, Grade
+from fairtrial.core.keys import key_of
+from fairtrial.core.locks import KeyedLock
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Case, Check, Sandbox
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Task
+from fairtrial.grading.submission import submit, why_no_progress
+from fairtrial.grading.toolbox import Toolbox
+from fairtrial.grading.workspaces import SetupFailed, Workspaces
+from fairtrial.store import Store
+
+GRADER_VERSION = 1
+"""Raised when a change outside any one check could alter findings."""
+
+
+class Grader:
+    """Findings are kept by content, so equal answers to a task are checked once."""
+
+    def __init__(self, store: Store, sandbox: Sandbox, *, fresh: bool = False) -> None:
+        self.workspaces = Workspaces(store.folder / "workspaces", sandbox)
+        self.toolbox = Toolbox(sandbox)
+        self._store = store
+        self._sandbox = sandbox
+        self._fresh = fresh
+        self._lock = KeyedLock()
+
+    def grade(self, task: Task, attempt: Attempt) -> Graded:
+        if attempt.failure is not None:
+            return Graded(attempt.failure, detail=attempt.detail)
+        try:
+            start = self.workspaces.prepare(task.input.start)
+        except SetupFailed as error:
+            return Graded(Outcome.SETUP_FAILURE, detail=str(error))
+        submission = submit(task, attempt, start, self._sandbox)
+        grades: Sequence[Grade] = ()
+        if detail := why_no_progress(task, submission):
+            outcome = Outcome.NO_PROGRESS
+        else:
+            subject = key_of(
+                (GRADER_VERSION, self._sandbox.name),
+                (task.id, task.input, task.language, task.answer_file),
+                (submission.reply, submission.changes),
+            )
+            case = Case(task, submission, self._sandbox)
+            grades = [self._grade(check, case, subject) for check in task.checks]
+            outcome, detail = _outcome(grades)
+        if attempt.cut_off and outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL):
+            outcome, detail = Outcome.CONTEXT_LIMIT, "the reply was cut off by its token limit"
+        return Graded(outcome, _score(grades), detail, submission.answer, grades)
+
+    def _grade(self, check: Check, case: Case, subject: str) -> Grade:
+        versions = [self.toolbox.version(tool) for tool in check.tools(case.task)]
+        key = key_of(subject, check.identity(), versions)
+        with self._lock(key):
+            known = None if self._fresh else self._store.reusable_finding(key)
+            if known is None:
+                finding = _run(check, case)
+                known = self._store.add_finding(key, finding), finding
+        number, finding = known
+        return Grade(
+            check.id, check.type, check.required, check.gate, check.weight, finding, number
+        )
+
+
+def _run(check: Check, case: Case) -> Finding:
+    try:
+        return check.run(case)
+    except StoreError:
+        raise
+    except SandboxError as error:
+        return Finding.error(str(error))
+    except Exception as error:  # an unknown fault is the harness's, never the arm's
+        return Finding.error(f"the check itself failed: {type(error).__name__}: {error}")
+
+
+def _outcome(grades: Sequence[Grade]) -> tuple[Outcome, str]:
+    for passed, outcome in ((False, Outcome.PARTIAL), (None, Outcome.GRADER_ERROR)):
+        for grade in grades:
+            if grade.required and grade.finding.passed is passed:
+                return outcome, f"{grade.id}: {grade.finding.detail}"
+    return Outcome.SUCCESS, ""
+
+
+def _score(grades: Sequence[Grade]) -> float:
+    """The weighted mean of the checks that could run, and 0 if a gate failed."""
+    ran = [grade for grade in grades if grade.finding.passed is not None]
+    if not ran or any(grade.gate and not grade.finding.passed for grade in ran):
+        return 0.0
+    weights = [grade.weight for grade in ran]
+    if not any(weights):
+        weights = [1.0] * len(ran)
+    return sum(w * grade.finding.score for w, grade in zip(weights, ran, strict=True)) / sum(
+        weights
+    )

@@ -1,0 +1,37 @@
+"""An attempt as checks see it."""
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.files import File, Workspace
+from fairtrial.core.grade import Submission
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.task import Task
+from fairtrial.grading.declines import declines
+from fairtrial.grading.extract import extract_files
+
+
+def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> Submission:
+    """If the arm left the answer file alone, an answer in its reply becomes that file."""
+    changes = dict(attempt.changes)
+    path = task.answer_file
+    if path is None:
+        return Submission(attempt.reply, attempt.reply, start, changes)
+    if path not in changes and not declines(attempt.reply):
+        stub = sandbox.read(start, path)
+        given = extract_files(attempt.reply, attempt.reply_kind, task, stub.text if stub else "")
+        for name, text in given.items():
+            before = sandbox.read(start, name)
+            if name not in changes and (before is None or before.text != text):
+                runs = before is not None and before.kind == "executable"
+                changes[name] = File(File.of(text).data, "executable" if runs else "file")
+    answer = sandbox.read(start.with_changes(changes), path)
+    return Submission(attempt.reply, answer.text if answer else "", start, changes)
+
+
+def why_no_progress(task: Task, submission: Submission) -> str | None:
+    if submission.changes or task.expects == "nothing":
+        return None
+    if not submission.reply.strip():
+        return "nothing changed and the reply is empty"
+    if declines(submission.reply):
+        return "the reply only declines"
+    return "nothing changed, and the reply holds no answer" if task.expects == "change" else None

@@ -1,0 +1,42 @@
+"""The programs that checks need: whether they work here, and their versions."""
+
+from collections.abc import Iterable
+
+from fairtrial.core.errors import InputError, Problem
+from fairtrial.core.files import decode
+from fairtrial.core.job import Job
+from fairtrial.core.locks import KeyedLock
+from fairtrial.core.protocols import Sandbox, Tool
+from fairtrial.core.task import Task
+
+
+class Toolbox:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._lock = KeyedLock()
+        self._versions: dict[tuple[str, ...], str | None] = {}
+
+    def version(self, tool: Tool) -> str | None:
+        """What the tool says of itself inside the sandbox; None if it does not run there."""
+        argv = (tool.program, *tool.version_args)
+        with self._lock(argv):
+            if argv not in self._versions:
+                result = self._sandbox.run(Job(argv))
+                said = decode(result.stdout or result.stderr).strip()
+                self._versions[argv] = said if result.ok else None
+        return self._versions[argv]
+
+    def require(self, tasks: Iterable[Task]) -> None:
+        """Refuse, naming each missing program once, before any money is spent."""
+        missing: dict[str, Problem] = {}
+        for task in tasks:
+            for check in task.checks:
+                for tool in check.tools(task):
+                    if tool.program not in missing and self.version(tool) is None:
+                        cause = (
+                            f"check '{check.id}' of task '{task.id}' needs {tool.program}, which"
+                            f" is not installed or does not run. To get it: {tool.install}"
+                        )
+                        missing[tool.program] = Problem(cause, *(task.origin or ()))
+        if missing:
+            raise InputError(*missing.values())

@@ -1,0 +1,1 @@
+"""A report is a pure function of the store. Every format draws the same report object."""

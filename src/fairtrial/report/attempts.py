@@ -1,0 +1,144 @@
+"""Single attempts in full: for `show` and `export`."""
+
+import base64
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from fairtrial.core.errors import FairtrialError, suggestion
+from fairtrial.core.files import File
+from fairtrial.core.grade import Grade
+from fairtrial.core.run import Cell, Run
+from fairtrial.report.json_format import cell_json, grade_json
+from fairtrial.report.layout import WIDTH, dollars, printable
+from fairtrial.store import Store, StoredAttempt
+
+_MARKS = {True: "pass", False: "FAIL", None: "NOT RUN"}
+
+
+def attempts_of(
+    store: Store,
+    run: Run,
+    task: str | None = None,
+    arms: Sequence[str] = (),
+    repeat: int | None = None,
+) -> Iterator[tuple[Cell, StoredAttempt]]:
+    """The run's attempts, with their evidence, one task in memory at a time."""
+    tasks = list(run.plan.tasks) if task is None else [task]
+    for noun, names, known in (("task", tasks, run.plan.tasks), ("arm", arms, run.plan.arms)):
+        for name in names:
+            if name not in known:
+                hint = suggestion(name, known)
+                raise FairtrialError(f"run '{run.name}' has no {noun} '{name}'; {hint}")
+    found = False
+    for name in tasks:
+        for cell in store.cells(run, name, evidence=True):
+            wanted = (not arms or cell.slot.arm in arms) and repeat in (None, cell.slot.repeat)
+            if wanted and cell.attempt_id is not None:
+                found = True
+                yield cell, store.attempt(cell.attempt_id)
+    if task is not None and not found:
+        raise FairtrialError(f"run '{run.name}' has no such attempt at '{task}'")
+
+
+def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
+    attempt, graded = stored.attempt, cell.graded
+    return {
+        **cell_json(cell),
+        "run": run.name,
+        "made": stored.made,
+        "prompt": attempt.prompt,
+        "system": attempt.system,
+        "response": attempt.reply,
+        "answer": graded.answer if graded else None,
+        "files": {path: _file_json(file) for path, file in attempt.changes.items()},
+        "checks": [_evidence_json(grade) for grade in graded.grades] if graded else [],
+        "usage": asdict(attempt.usage),
+        "stderr": attempt.stderr,
+        "exit_code": attempt.exit_code,
+        "signal": attempt.signal,
+        "cut_off": attempt.cut_off,
+    }
+
+
+def attempt_text(cell: Cell, stored: StoredAttempt) -> str:
+    return printable("\n".join(_lines(cell, stored))) + "\n"
+
+
+def _file_json(file: File | None) -> str | dict[str, str] | None:
+    """Text as it is, None if deleted, else {"link": target} or {"base64": data}."""
+    if file is None:
+        return None
+    if file.kind == "link":
+        return {"link": file.text}
+    if File.of(file.text).data == file.data:
+        return file.text
+    return {"base64": base64.b64encode(file.data).decode("ascii")}
+
+
+def _evidence_json(grade: Grade) -> dict[str, Any]:
+    tests = [asdict(test) for test in grade.finding.tests]
+    return grade_json(grade) | {"output": grade.finding.output, "tests": tests}
+
+
+def _lines(cell: Cell, stored: StoredAttempt) -> Iterator[str]:
+    attempt, graded, (task, arm, repeat) = stored.attempt, cell.graded, cell.slot
+    result = f"{graded.outcome.verdict} ({graded.outcome})" if graded else "not graded yet"
+    yield f"{task}, arm {arm}, repeat {repeat}: {result}"
+    if graded and graded.detail:
+        yield graded.detail
+    yield _facts(cell, stored)
+    yield from _section("System prompt", attempt.system)
+    yield from _section("Prompt", attempt.prompt)
+    yield from _section("Reply" + ", cut off" * attempt.cut_off, attempt.reply or "(empty)")
+    yield from _section("Standard error", attempt.stderr)
+    for path, file in attempt.changes.items():
+        yield from _section(f"Changed: {path}", _file_text(file))
+    texts = {attempt.reply, *(file.text for file in attempt.changes.values() if file)}
+    if graded and graded.answer not in texts:
+        yield from _section("Answer", graded.answer)
+    for grade in graded.grades if graded else ():
+        title = f"Check {grade.id}{'' if grade.required else ' (not required)'}"
+        yield from _section(f"{title}: {_MARKS[grade.finding.passed]}", _evidence(grade) or " ")
+
+
+def _facts(cell: Cell, stored: StoredAttempt) -> str:
+    attempt, usage = stored.attempt, stored.attempt.usage
+    facts = [f"attempt {stored.id}", stored.made, f"{attempt.seconds:.1f} s"]
+    facts += ["second try"] * cell.second_try
+    if attempt.exit_code is not None:
+        facts.append(f"exit {attempt.exit_code}")
+    if usage.model:
+        facts.append(usage.model)
+    if usage.input_tokens is not None or usage.output_tokens is not None:
+        facts.append(f"{usage.input_tokens or 0:,} tokens in, {usage.output_tokens or 0:,} out")
+    if usage.cost is not None:
+        facts.append(dollars(usage.cost))
+    if usage.stage:
+        facts.append(f"stage {usage.stage}")
+    return ", ".join(facts)
+
+
+def _section(title: str, body: str) -> Iterator[str]:
+    if body:
+        yield f"\n--- {title} ".ljust(WIDTH + 1, "-")
+        yield body.rstrip()
+
+
+def _file_text(file: File | None) -> str:
+    if file is None:
+        return "(deleted)"
+    if file.kind == "link":
+        return f"(a link to {file.text})"
+    is_text = isinstance(_file_json(file), str)
+    return (file.text or "(empty)") if is_text else f"({len(file.data):,} bytes, not text)"
+
+
+def _evidence(grade: Grade) -> str:
+    finding = grade.finding
+    lines = [finding.detail, *(f"tampering: {what}" for what in finding.tampering)]
+    for test in finding.tests:
+        lines.append(f"  {test.status:<8}{test.name}")
+        lines.append(textwrap.indent(test.detail, " " * 10))
+    return "\n".join(filter(None, [*lines, finding.output]))

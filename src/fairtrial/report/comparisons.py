@@ -1,0 +1,59 @@
+"""Each arm against its baseline, task by task."""
+
+from collections.abc import Mapping, Sequence
+
+from fairtrial import stats
+from fairtrial.core.attempt import ArmInfo
+from fairtrial.core.run import Cell, Notice, Plan
+from fairtrial.report.arms import by_group, by_task, shares_correct
+from fairtrial.report.model import Comparison
+
+
+def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
+    """The only baseline, or else the one with this arm's model."""
+    arm = arms[name]
+    baselines = [other for other, info in arms.items() if info.baseline]
+    if len(baselines) > 1:
+        baselines = [other for other in baselines if arms[other].model == arm.model]
+    if len(baselines) > 1:
+        baselines = [other for other in baselines if arms[other].kind == arm.kind]
+    return baselines[0] if baselines and not arm.baseline else None
+
+
+def compare_arms(
+    cells: Mapping[str, Sequence[Cell]], plan: Plan
+) -> tuple[list[Comparison], list[Notice]]:
+    shares = {name: shares_correct(by_task(cells.get(name, ()))) for name in plan.arms}
+    comparisons, notices = [], []
+    for name, info in plan.arms.items():
+        baseline = baseline_of(name, plan.arms)
+        if baseline is None:
+            if not info.baseline and any(other.baseline for other in plan.arms.values()):
+                message = f"arm '{name}' has no baseline with its model, so it has no lift"
+                notices.append(Notice("no_baseline", message))
+            continue
+        theirs = shares[baseline]
+        gains = {task: own - theirs[task] for task, own in shares[name].items() if task in theirs}
+        if gains:
+            comparisons.append(_comparison(name, baseline, gains, plan))
+        else:
+            message = f"'{name}' and '{baseline}' share no counted task, so there is no lift"
+            notices.append(Notice("nothing_to_compare", message))
+    return comparisons, notices
+
+
+def _comparison(arm: str, baseline: str, gains: Mapping[str, float], plan: Plan) -> Comparison:
+    groups = by_group(gains, plan)
+    lift = stats.lift(groups)
+    return Comparison(
+        arm=arm,
+        baseline=baseline,
+        tasks=len(gains),
+        lift=lift.value,
+        interval=(lift.low, lift.high),
+        verdict=stats.verdict(lift),
+        left_out=len(plan.tasks) - len(gains),
+        groups=len(groups),
+        better=[task for task, gain in gains.items() if gain > 0],
+        worse=[task for task, gain in gains.items() if gain < 0],
+    )

@@ -1,0 +1,67 @@
+"""The report as JSON. It is ASCII, so that any text survives any locale."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from fairtrial.core.grade import Grade
+from fairtrial.core.run import Cell
+from fairtrial.report.model import Report
+
+SCHEMA = 1
+
+
+def render(report: Report) -> str:
+    """One cell to a line: readable, and far quicker than indenting them all."""
+    summary = as_json(report)
+    cells = ",\n".join(f"    {json.dumps(cell)}" for cell in summary.pop("cells"))
+    head = json.dumps(summary, indent=2).removesuffix("\n}")
+    return f'{head},\n  "cells": [\n{cells}\n  ]\n}}\n'
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "run": asdict(report.run),
+        "arms": {
+            name: asdict(arm) | asdict(report.plan.arms[name]) for name, arm in report.arms.items()
+        },
+        "comparisons": [asdict(comparison) for comparison in report.comparisons],
+        "clusters": [asdict(cluster) for cluster in report.clusters],
+        "delta": asdict(report.delta) if report.delta else None,
+        "warnings": [asdict(warning) for warning in report.warnings],
+        "cells": [cell_json(cell) for cell in report.cells],
+    }
+
+
+def cell_json(cell: Cell) -> dict[str, Any]:
+    graded = cell.graded
+    return {
+        "task": cell.slot.task,
+        "repo": None,
+        "arm": cell.slot.arm,
+        "repeat": cell.slot.repeat,
+        "outcome": graded and graded.outcome,
+        "verdict": cell.verdict,
+        "score": graded and graded.score,
+        "detail": graded and graded.detail,
+        "checks": [grade_json(grade) for grade in graded.grades] if graded else [],
+        "attempt": cell.attempt_id,
+        "reused": cell.reused,
+        "second_try": cell.second_try,
+        "cost": cell.usage.cost,
+        "seconds": cell.seconds,
+    }
+
+
+def grade_json(grade: Grade) -> dict[str, Any]:
+    finding = grade.finding
+    return {
+        "id": grade.id,
+        "type": grade.type,
+        "passed": finding.passed,
+        "score": finding.score,
+        "detail": finding.detail,
+        "required": grade.required,
+        **({"tampering": finding.tampering} if finding.tampering else {}),
+    }

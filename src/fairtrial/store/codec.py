@@ -1,0 +1,84 @@
+"""How values are written down. What is written here must stay readable in every release."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from fairtrial.core.attempt import ArmInfo, Attempt, Usage
+from fairtrial.core.files import Changes, File, decode, encode
+from fairtrial.core.grade import Finding, TestResult
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Notice, Plan, TaskInfo
+from fairtrial.core.task import Start, TaskInput
+from fairtrial.store.database import Database
+
+# Prompts and skills recur across attempts, so each is a blob of its own.
+_SHARED_TEXT = ("prompt", "system")
+
+
+def shallow(value: Any) -> dict[str, Any]:
+    """A dataclass's fields, less those that are None."""
+    pairs = ((field.name, getattr(value, field.name)) for field in fields(value))
+    return {name: item for name, item in pairs if item is not None}
+
+
+def put_input(db: Database, given: TaskInput) -> str:
+    start = shallow(given.start) | {"files": _put_files(db, given.start.files)}
+    return db.put_json({"prompt": given.prompt, "start": start})
+
+
+def get_input(db: Database, name: str) -> TaskInput:
+    stored = db.get_json(name)
+    start = stored["start"] | {"files": _get_files(db, stored["start"]["files"])}
+    return TaskInput(stored["prompt"], Start(**start))
+
+
+def put_attempt(db: Database, attempt: Attempt) -> str:
+    body = shallow(attempt)
+    body |= {name: db.put(encode(body[name])) for name in _SHARED_TEXT}
+    body |= {"changes": _put_files(db, attempt.changes), "usage": shallow(attempt.usage)}
+    return db.put_json(body)
+
+
+def get_attempt(db: Database, name: str) -> Attempt:
+    body = db.get_json(name)
+    body |= {name: decode(db.get(body[name])) for name in _SHARED_TEXT}
+    body |= {"changes": _get_files(db, body["changes"]), "usage": Usage(**body["usage"])}
+    if "failure" in body:
+        body["failure"] = Outcome(body["failure"])
+    return Attempt(**body)
+
+
+def put_finding(db: Database, finding: Finding) -> tuple[dict[str, Any], str | None]:
+    """Its summary, and the blob of its evidence if it has any."""
+    summary = shallow(finding) | {"passed": finding.passed}
+    evidence = [summary.pop("output"), [asdict(test) for test in summary.pop("tests")]]
+    return summary, db.put_json(evidence) if any(evidence) else None
+
+
+def get_finding(db: Database, summary: dict[str, Any], evidence: str | None) -> Finding:
+    output, tests = db.get_json(evidence) if evidence else ("", ())
+    lists = {
+        "tests": tuple(TestResult(**test) for test in tests),
+        "tampering": tuple(summary["tampering"]),
+    }
+    return Finding(**(summary | lists), output=output)
+
+
+def put_plan(db: Database, plan: Plan) -> str:
+    return db.put_json(asdict(plan))
+
+
+def get_plan(db: Database, name: str) -> Plan:
+    plan = db.get_json(name)
+    plan["arms"] = {name: ArmInfo(**arm) for name, arm in plan["arms"].items()}
+    plan["tasks"] = {name: TaskInfo(**task) for name, task in plan["tasks"].items()}
+    plan["notices"] = [Notice(**notice) for notice in plan["notices"]]
+    return Plan(**plan)
+
+
+def _put_files(db: Database, files: Changes) -> dict[str, list[str] | None]:
+    return {path: [db.put(file.data), file.kind] if file else None for path, file in files.items()}
+
+
+def _get_files(db: Database, stored: dict[str, Any]) -> dict[str, File | None]:
+    return {path: entry and File(db.get(entry[0]), entry[1]) for path, entry in stored.items()}

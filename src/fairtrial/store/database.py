@@ -1,0 +1,147 @@
+"""The SQLite file: opening it, its version, its lock, transactions and blobs."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import StoreError
+from fairtrial.core.keys import digest
+
+FORMAT_VERSION = 1
+_LOCK_WAIT_SECONDS = 3
+
+
+class Database:
+    """Shared by threads. One process at a time writes; any number may read."""
+
+    def __init__(self, folder: Path, *, write: bool) -> None:
+        self.folder = folder
+        self._mutex = threading.RLock()
+        self._writer_lock: int | None = None
+        file = folder / "store.db"
+        if not write and not file.exists():
+            raise self._empty()
+        with self._explained():
+            if write:
+                folder.mkdir(parents=True, exist_ok=True)
+            self._sql = sqlite3.connect(file, 30, isolation_level=None, check_same_thread=False)
+        try:
+            with self._explained():
+                self._open(write)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._mutex:
+            self._sql.close()
+            if self._writer_lock is not None:
+                os.close(self._writer_lock)
+                self._writer_lock = None
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        with self._mutex, self._explained():
+            return self._sql.execute(statement, values).fetchall()
+
+    def change(self, statement: str, *values: object) -> int:
+        """Returns the id of the row inserted, if any."""
+        with self._mutex, self._explained():
+            return self._sql.execute(statement, values).lastrowid or 0
+
+    def change_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._mutex, self._explained():
+            self._sql.executemany(statement, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._mutex, self._explained():
+            self._sql.execute("BEGIN IMMEDIATE")
+            with self._sql:
+                yield
+
+    def put(self, data: bytes) -> str:
+        name = digest(data)
+        if not self.query("SELECT 1 FROM blobs WHERE hash = ?", name):
+            self.change("INSERT OR IGNORE INTO blobs VALUES (?, ?)", name, zlib.compress(data))
+        return name
+
+    def get(self, name: str) -> bytes:
+        try:
+            return zlib.decompress(self.query("SELECT data FROM blobs WHERE hash = ?", name)[0][0])
+        except (IndexError, zlib.error):
+            raise StoreError(f"the store at {self.folder} is damaged: blob {name}") from None
+
+    def put_json(self, value: object) -> str:
+        return self.put(json.dumps(value).encode("ascii"))
+
+    def get_json(self, name: str) -> Any:
+        return json.loads(self.get(name))
+
+    def has_writer(self) -> bool:
+        """Whether a live process, this one included, holds the store for writing."""
+        try:
+            with (self.folder / "lock").open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _open(self, write: bool) -> None:
+        if (version := self._version()) > FORMAT_VERSION:
+            raise StoreError(
+                f"the store at {self.folder} has format {version}, from a newer fairtrial; this one"
+                f" reads up to {FORMAT_VERSION}. Upgrade fairtrial, or use another --store"
+            )
+        if not write:
+            if version == 0:
+                raise self._empty()
+            return
+        self._take_lock()
+        self._sql.execute("PRAGMA journal_mode = WAL")
+        # Survives a killed process. A power cut may lose the last commits but corrupts nothing.
+        self._sql.execute("PRAGMA synchronous = NORMAL")
+        if self._version() == 0:
+            schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+            stamp = f"PRAGMA user_version = {FORMAT_VERSION};"
+            self._sql.executescript(f"BEGIN; {schema} {stamp} COMMIT;")
+            if self.folder.name == ".fairtrial":
+                (self.folder / ".gitignore").write_text("*\n")
+
+    def _version(self) -> int:
+        return int(self._sql.execute("PRAGMA user_version").fetchone()[0])
+
+    def _take_lock(self) -> None:
+        """The kernel drops it when the process dies, so a killed run leaves no stale lock."""
+        self._writer_lock = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                return fcntl.flock(self._writer_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"the store at {self.folder} is in use by another fairtrial run; wait for"
+                        " it to finish, or use another --store"
+                    ) from None
+                time.sleep(0.05)
+
+    def _empty(self) -> StoreError:
+        return StoreError(f"no runs in {self.folder} yet; start one with `fairtrial run`")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            if any(word in cause for word in ("full", "space", "I/O", "too large")):
+                cause += ". Is the disk full? What was stored is intact: free space and run again"
+            raise StoreError(f"cannot use the store at {self.folder}: {cause}") from None

@@ -1,0 +1,52 @@
+-- Text that users or models wrote is kept in blobs or as ASCII JSON, so that a NUL or a lone
+-- surrogate survives. Rows of blobs, attempts and findings are never changed or deleted.
+
+CREATE TABLE blobs (
+    hash TEXT PRIMARY KEY,     -- SHA-256 of the content
+    data BLOB NOT NULL         -- zlib
+);
+
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    made TEXT NOT NULL,
+    reusable INTEGER NOT NULL,
+    input TEXT NOT NULL,       -- blob: the task's prompt and starting files
+    body TEXT NOT NULL,        -- blob: the attempt
+    usage TEXT NOT NULL,       -- JSON, repeated here so that a report reads no blob
+    seconds REAL NOT NULL
+);
+CREATE INDEX attempts_by_key ON attempts (key);
+
+CREATE TABLE findings (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    reusable INTEGER NOT NULL,
+    summary TEXT NOT NULL,     -- JSON
+    evidence TEXT              -- blob: output and the result of each test
+);
+CREATE INDEX findings_by_key ON findings (key);
+
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    suite_file TEXT NOT NULL,  -- JSON
+    started TEXT NOT NULL,
+    status TEXT NOT NULL,
+    stop_reason TEXT NOT NULL, -- JSON
+    plan TEXT NOT NULL         -- blob
+);
+
+CREATE TABLE cells (
+    run INTEGER NOT NULL REFERENCES runs,
+    task TEXT NOT NULL,
+    arm TEXT NOT NULL,
+    repeat INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    attempt INTEGER REFERENCES attempts,
+    reused INTEGER NOT NULL DEFAULT 0,
+    second_try INTEGER NOT NULL DEFAULT 0,
+    result TEXT,               -- JSON: outcome, score, detail and the grades, by finding id
+    answer TEXT,               -- blob
+    PRIMARY KEY (run, task, arm, repeat)
+) WITHOUT ROWID;

@@ -1,0 +1,234 @@
+"""Attempts, findings and runs, in and out of the database."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from fairtrial.core.attempt import Attempt, Usage
+from fairtrial.core.errors import FairtrialError, suggestion
+from fairtrial.core.files import decode, encode
+from fairtrial.core.grade import Finding, Grade
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Cell, Graded, Plan, Run, Slot, Status
+from fairtrial.core.task import TaskInput
+from fairtrial.store import codec
+from fairtrial.store.database import Database
+
+_THE_CELL = "WHERE run = ? AND task = ? AND arm = ? AND repeat = ?"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredAttempt:
+    id: int
+    key: str
+    made: str
+    input: TaskInput
+    attempt: Attempt
+
+
+class Store:
+    """`suite_file` says whose runs come first when several suites share the folder."""
+
+    def __init__(self, folder: Path, suite_file: str = "", *, write: bool = False) -> None:
+        self.folder = folder
+        self._suite_file = json.dumps(suite_file)
+        self._db = Database(folder, write=write)
+        if write:
+            self._db.change("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()
+
+    def add_attempt(
+        self, key: str, given: TaskInput, attempt: Attempt, *, second_try: bool = False
+    ) -> StoredAttempt:
+        # A second try is given only to failures, so reusing it would flatter the arm.
+        reusable = not second_try and (attempt.failure is None or attempt.failure.reusable)
+        made = _now()
+        with self._db.transaction():
+            number = self._db.change(
+                "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                *(key, made, reusable),
+                *(codec.put_input(self._db, given), codec.put_attempt(self._db, attempt)),
+                *(json.dumps(codec.shallow(attempt.usage)), attempt.seconds),
+            )
+        return StoredAttempt(number, key, made, given, attempt)
+
+    def reusable_attempt(self, key: str) -> int | None:
+        """The id of the newest attempt that may stand for a cell with this key."""
+        found = self._db.query("SELECT max(id) FROM attempts WHERE key = ? AND reusable", key)
+        return found[0][0] or None
+
+    def attempt(self, number: int) -> StoredAttempt:
+        select = "SELECT key, made, input, body FROM attempts WHERE id = ?"
+        key, made, given, body = self._db.query(select, number)[0]
+        db = self._db
+        return StoredAttempt(
+            number, key, made, codec.get_input(db, given), codec.get_attempt(db, body)
+        )
+
+    def add_finding(self, key: str, finding: Finding) -> int:
+        with self._db.transaction():
+            summary, evidence = codec.put_finding(self._db, finding)
+            return self._db.change(
+                "INSERT INTO findings VALUES (NULL, ?, ?, ?, ?)",
+                *(key, finding.passed is not None, json.dumps(summary), evidence),
+            )
+
+    def reusable_finding(self, key: str) -> tuple[int, Finding] | None:
+        found = self._db.query(
+            "SELECT id, summary, evidence FROM findings WHERE key = ? AND reusable"
+            " ORDER BY id DESC LIMIT 1",
+            key,
+        )
+        for number, summary, evidence in found:
+            return number, codec.get_finding(self._db, json.loads(summary), evidence)
+        return None
+
+    def start_run(self, name: str | None, plan: Plan, slots: Sequence[Slot]) -> Run:
+        with self._db.transaction():
+            number = self._db.change(
+                "INSERT INTO runs VALUES (NULL, ?, ?, ?, 'running', 'null', ?)",
+                self._free_name(name, plan.suite),
+                *(self._suite_file, _now(), codec.put_plan(self._db, plan)),
+            )
+            self._db.change_many(
+                "INSERT INTO cells (run, task, arm, repeat, position) VALUES (?, ?, ?, ?, ?)",
+                [(number, *slot, position) for position, slot in enumerate(slots)],
+            )
+        return self._runs("WHERE number = ?", number)[0]
+
+    def pin_attempt(self, run: Run, cell: Cell) -> None:
+        self._db.change(
+            f"UPDATE cells SET attempt = ?, reused = ?, second_try = ? {_THE_CELL}",
+            *(cell.attempt_id, cell.reused, cell.second_try, run.number, *cell.slot),
+        )
+
+    def pin_result(self, run: Run, slot: Slot, graded: Graded) -> None:
+        grades = [[g.id, g.type, g.required, g.gate, g.weight, g.finding_id] for g in graded.grades]
+        result = json.dumps([graded.outcome, graded.score, graded.detail, grades])
+        with self._db.transaction():
+            self._db.change(
+                f"UPDATE cells SET result = ?, answer = ? {_THE_CELL}",
+                *(result, self._db.put(encode(graded.answer)), run.number, *slot),
+            )
+
+    def end_run(self, run: Run, status: Status, stop_reason: str | None) -> Run:
+        self._db.change(
+            "UPDATE runs SET status = ?, stop_reason = ? WHERE number = ?",
+            *(status, json.dumps(stop_reason), run.number),
+        )
+        return replace(run, status=status, stop_reason=stop_reason)
+
+    def runs(self) -> list[Run]:
+        """Every run, oldest first."""
+        return self._runs("ORDER BY number")
+
+    def run(self, name: str | None = None) -> Run:
+        """The run with this name or number, else the suite's latest."""
+        if name is None:
+            found = self._runs(
+                "ORDER BY suite_file = ? DESC, number DESC LIMIT 1", self._suite_file
+            )
+            if not found:
+                raise FairtrialError(
+                    f"no runs in {self.folder} yet; start one with `fairtrial run`"
+                )
+            return found[0]
+        found = self._runs(
+            "WHERE name = ? OR number = ? ORDER BY name = ? DESC, number DESC LIMIT 1", *[name] * 3
+        )
+        if not found:
+            raise FairtrialError(f"no run '{name}'; {suggestion(name, self._names())}")
+        return found[0]
+
+    def previous_run(self, run: Run | None = None) -> Run | None:
+        """The same suite's last run before this one, or its last of all."""
+        if run is None:
+            found = self._runs(
+                "WHERE suite_file = ? ORDER BY number DESC LIMIT 1", self._suite_file
+            )
+        else:
+            found = self._runs(
+                "WHERE suite_file = (SELECT suite_file FROM runs WHERE number = ?) AND number < ?"
+                " ORDER BY number DESC LIMIT 1",
+                *(run.number, run.number),
+            )
+        return found[0] if found else None
+
+    def cells(self, run: Run, task: str | None = None, *, evidence: bool = False) -> list[Cell]:
+        """The run's cells in order. Answers, outputs and single tests come with `evidence`."""
+        rows = self._db.query(
+            "SELECT task, arm, repeat, attempt, reused, second_try, result, answer, usage, seconds"
+            " FROM cells LEFT JOIN attempts ON attempts.id = attempt"
+            f" WHERE run = ? AND {'? IS NULL' if task is None else 'task = ?'} ORDER BY position",
+            *(run.number, task),
+        )
+
+        @cache
+        def finding(number: int) -> Finding:
+            select = "SELECT summary, evidence FROM findings WHERE id = ?"
+            summary, blob = self._db.query(select, number)[0]
+            return codec.get_finding(self._db, json.loads(summary), blob if evidence else None)
+
+        @cache
+        def usage(stored: str | None) -> Usage:
+            return Usage(**json.loads(stored or "{}"))
+
+        def graded(result: str, answer: str) -> Graded:
+            outcome, score, detail, pinned = json.loads(result)
+            grades = [
+                Grade(name, kind, required, gate, weight, finding(number), number)
+                for name, kind, required, gate, weight, number in pinned
+            ]
+            text = decode(self._db.get(answer)) if evidence else ""
+            return Graded(Outcome(outcome), score, detail, text, grades)
+
+        return [
+            Cell(
+                Slot(*row[:3]),
+                attempt_id=row[3],
+                reused=bool(row[4]),
+                second_try=bool(row[5]),
+                graded=graded(row[6], row[7]) if row[6] else None,
+                usage=usage(row[8]),
+                seconds=row[9] or 0.0,
+            )
+            for row in rows
+        ]
+
+    def _runs(self, condition: str, *values: object) -> list[Run]:
+        select = "SELECT number, name, started, status, stop_reason, plan FROM runs"
+        return [self._as_run(*row) for row in self._db.query(f"{select} {condition}", *values)]
+
+    def _as_run(
+        self, number: int, name: str, started: str, status: Any, reason: str, plan: str
+    ) -> Run:
+        if status == "running" and not self._db.has_writer():
+            status = "interrupted"
+        return Run(
+            number, name, started, status, json.loads(reason), codec.get_plan(self._db, plan)
+        )
+
+    def _names(self, condition: str = "") -> set[str]:
+        return {name for (name,) in self._db.query(f"SELECT name FROM runs {condition}")}
+
+    def _free_name(self, wanted: str | None, suite: str) -> str:
+        """A finished run keeps its name for good. An unfinished one hands it to its resumption."""
+        if wanted is not None and wanted not in self._names("WHERE status = 'complete'"):
+            return wanted
+        taken, number = self._names(), 2 if wanted else 1
+        while f"{wanted or suite}-{number}" in taken:
+            number += 1
+        return f"{wanted or suite}-{number}"
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,33 @@
+"""HumanEval: a function's signature and docstring, to be completed."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fairtrial.core.errors import InputError
+from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.records import Record, read_records
+
+_PROMPT = "Complete this Python function, which is in solution.py.\n\n```python\n{}\n```\n"
+
+
+def read(path: Path, problems: Problems) -> Iterator[Spot]:
+    for record in read_records(path):
+        try:
+            yield Spot(_task(record), record.file, record.line)
+        except InputError as error:
+            problems.add(*error.problems)
+
+
+def _task(record: Record) -> dict[str, object]:
+    stub, entry_point = record.text("prompt"), record.text("entry_point")
+    tests = {"preamble": stub, "code": record.text("test"), "entry_point": entry_point}
+    solution = record.fields.get("canonical_solution")
+    return {
+        "id": record.text("task_id"),
+        "prompt": _PROMPT.format(stub.removesuffix("\n")),
+        "files": {"solution.py": stub},
+        "answer_file": "solution.py",
+        "entry_points": [entry_point],
+        "checks": [{"type": "tests", "kind": "humaneval", **tests}],
+        "good": [{"files": {"solution.py": f"{stub}{solution}"}}] if solution else [],
+    }

@@ -1,0 +1,51 @@
+"""MBPP, in its original layout and its sanitized one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from fairtrial.core.errors import InputError
+from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.records import Record, read_records
+
+# The statement never names the function, so the model has to see a test.
+_PROMPT = "{}\nThe code goes in solution.py and must pass these tests:\n\n```python\n{}\n```\n"
+_DEFINED = re.compile(r"^(?:def|class)\s+(\w+)", re.MULTILINE)
+_CALLED = re.compile(r"(?<![\w.])(\w+)\s*\(")
+
+
+def read(path: Path, problems: Problems) -> Iterator[Spot]:
+    for record in read_records(path):
+        try:
+            yield Spot(_task(record), record.file, record.line)
+        except InputError as error:
+            problems.add(*error.problems)
+
+
+def _task(record: Record) -> dict[str, object]:
+    asserts = _lines(record, "test_list")
+    if not asserts:
+        raise InputError(record.problem("'test_list' is missing or empty"))
+    setup = _lines(record, "test_imports") + _lines(record, "test_setup_code")
+    statement = record.text("text" if "text" in record.fields else "prompt")
+    solution = "\n".join(_lines(record, "code"))
+    called = set(_CALLED.findall("\n".join(asserts)))
+    number = record.text("task_id").rpartition("/")[2]
+    return {
+        "id": f"Mbpp/{number}",
+        "prompt": _PROMPT.format(statement, "\n".join(asserts)),
+        "answer_file": "solution.py",
+        "entry_points": [name for name in _DEFINED.findall(solution) if name in called],
+        "checks": [
+            {"type": "tests", "kind": "mbpp", "preamble": "\n".join(setup), "asserts": asserts}
+        ],
+        "good": [{"files": {"solution.py": solution}}] if solution else [],
+    }
+
+
+def _lines(record: Record, key: str) -> list[str]:
+    value = record.fields.get(key) or []
+    lines = value if isinstance(value, list) else [value]
+    if not all(isinstance(line, str) for line in lines):
+        raise InputError(record.problem(f"'{key}' must be text or a list of text"))
+    return lines

@@ -1,0 +1,100 @@
+"""A suite file as a whole."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fairtrial.core.errors import InputError, Problem, suggestion
+from fairtrial.core.protocols import Arm
+from fairtrial.core.task import Task
+from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
+from fairtrial.suite.settings import Place
+from fairtrial.suite.tasks import Registries, TaskReader
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    name: str
+    path: Path
+    store: Path
+    tasks: Sequence[Task]
+    arms: Mapping[str, Arm]
+    repeats: int
+    limits: LimitSettings
+    prices: Mapping[str, PriceSettings]
+    private: Sequence[Path]
+    """The store and the files that hold checks or answers: no arm may see them."""
+
+
+def load_suite(path: Path, store: Path, registries: Registries, *, arms: bool = True) -> Suite:
+    """Read and validate a suite. Without `arms`, what they name need not exist any more."""
+    if not os.path.lexists(path):
+        hint = "give the path of one, or see an example with `fairtrial demo`"
+        raise InputError(Problem(f"no suite file at {path}; {hint}"))
+    root = read_yaml(path)
+    problems = Problems()
+    place = Place(path.parent, private=(path, store))
+    settings = problems.validate(SuiteSettings, root, place)
+
+    reader = TaskReader(registries, place, problems)
+    tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600)
+    if root.has("tasks") and not root.entries("tasks"):
+        problems.add(root.at("tasks").problem("'tasks' is empty"))
+
+    place = replace(place, private=(*place.private, *reader.sources))
+    opened = _open_arms(root, registries, place, problems) if arms else {}
+    problems.raise_any()
+    assert settings is not None
+    return Suite(
+        name=settings.name or (path.parent.name if path.stem == "fairtrial" else path.stem),
+        path=path,
+        store=store,
+        tasks=tasks,
+        arms=opened,
+        repeats=settings.repeats,
+        limits=settings.limits,
+        prices=settings.prices,
+        private=place.private,
+    )
+
+
+def _open_arms(
+    root: Spot, registries: Registries, place: Place, problems: Problems
+) -> dict[str, Arm]:
+    if not root.has("arms") or not isinstance(root.value["arms"], dict):
+        return {}
+    arms: dict[str, Arm] = {}
+    for name in root.value["arms"]:
+        spot = root.at("arms", name)
+        with problems.gathered(spot):
+            model = registries.arms.get(_kind_of_arm(name, spot, registries))
+            assert model is not None
+            if settings := problems.validate(model, spot, place):
+                arms[name] = settings.open(place)
+    baselines: dict[tuple[str, str | None], str] = {}
+    for name, arm in arms.items():
+        if arm.info.baseline:
+            first = baselines.setdefault((arm.info.kind, arm.info.model), name)
+            if first != name:
+                cause = f"'{first}' and '{name}' are both baselines; keep one for each model"
+                problems.add(root.at("arms", name, "baseline").problem(cause))
+    return arms
+
+
+def _kind_of_arm(name: str, spot: Spot, registries: Registries) -> str:
+    """The key that says what sort of arm this is. Any sort may name a `model`."""
+    kinds = [kind for kind in registries.arms.built_in_names() if kind != "model"]
+    present = [kind for kind in kinds if spot.has(kind)]
+    if not present:
+        kinds = registries.arms.names()
+        present = sorted(filter(spot.has, kinds), key=lambda kind: kind == "model")[:1]
+    if len(present) > 1:
+        raise InputError(spot.problem(f"arm '{name}' has both {' and '.join(present)}; keep one"))
+    if present:
+        return present[0]
+    for key in spot.value if isinstance(spot.value, dict) else ():
+        if (hint := suggestion(key, kinds)).endswith("?") and spot.has(key):
+            raise InputError(spot.at(key).problem(f"unknown key '{key}'; {hint}"))
+    raise InputError(spot.problem(f"arm '{name}' needs one of the keys {', '.join(kinds)}"))

@@ -1,0 +1,96 @@
+"""The keys of a suite file. Arms and checks bring their own."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, Settings, WorkspacePath
+
+
+def _printable(name: str) -> str:
+    if not name.strip() or any(ord(c) < 32 or 0xD800 <= ord(c) < 0xE000 for c in name):
+        raise ValueError(f"{name!r} must be one line of printable text")
+    return name.strip()
+
+
+def _tag_table(tags: object) -> object:
+    if isinstance(tags, dict):
+        return {name: values for name, values in tags.items() if values is not None}
+    return {"tag": tags}
+
+
+Name = Annotated[str, AfterValidator(_printable)]
+Tags = Annotated[dict[str, OneOrMore[str]], BeforeValidator(_tag_table)]
+TextFiles = dict[WorkspacePath, Annotated[str, BeforeValidator(lambda v: "" if v is None else v)]]
+Split = Literal["dev", "holdout"]
+
+
+class ExampleSettings(Settings):
+    reply: str = ""
+    files: TextFiles = Field(default_factory=dict)
+    fails: OneOrMore[str] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_is_a_reply(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"reply": value}
+
+
+class TaskSettings(Settings):
+    id: Name
+    prompt: str
+    language: str | None = None
+    tags: Tags = Field(default_factory=dict)
+    files: TextFiles = Field(default_factory=dict)
+    workspace: ExistingPath | None = None
+    setup: str | None = None
+    answer_file: WorkspacePath | None = None
+    entry_points: OneOrMore[str] = ()
+    expects: Literal["change", "reply", "nothing"] | None = None
+    split: Split = "dev"
+    group: Name | None = None
+    timeout: Duration | None = None
+    checks: Any = None
+    good: OneOrMore[ExampleSettings] = ()
+    bad: OneOrMore[ExampleSettings] = ()
+
+
+class ImportSettings(Settings):
+    source: str = Field(alias="from")
+    path: ExistingPath
+    checks: Any = None
+    tags: Tags = Field(default_factory=dict)
+    split: Split | None = None
+
+
+class LimitSettings(Settings):
+    consecutive_failures: PositiveInt = 5
+    max_cells: PositiveInt | None = None
+    max_cost: NonNegativeFloat | None = None
+    max_duration: Duration | None = None
+
+
+class PriceSettings(Settings):
+    """Dollars per million tokens. Cached tokens cost as much as input unless priced apart."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat | None = None
+    cache_write: NonNegativeFloat | None = None
+
+
+class SuiteSettings(Settings):
+    name: Name | None = None
+    repeats: PositiveInt = 1
+    timeout: Duration = 600
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    prices: dict[str, PriceSettings] = Field(default_factory=dict)
+    arms: dict[Name, Any] = Field(default_factory=dict)
+    tasks: Any

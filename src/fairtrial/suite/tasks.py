@@ -1,0 +1,218 @@
+"""The `tasks` list of a suite: inline tasks, task files and imports."""
+
+import glob
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.files import File, Files
+from fairtrial.core.protocols import Check, Language
+from fairtrial.core.registry import Registry
+from fairtrial.core.task import Example, Start, Task, TaskInput
+from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.importers import IMPORTERS
+from fairtrial.suite.reading import read_folder
+from fairtrial.suite.schema import ExampleSettings, ImportSettings, TaskSettings
+from fairtrial.suite.settings import Place
+
+
+@dataclass(frozen=True, slots=True)
+class Registries:
+    """What a suite may name. It is handed in, as these packages lie above or beside this one."""
+
+    arms: Registry[Any]
+    checks: Registry[Any]
+    languages: Registry[Language]
+    language_named: Callable[[str], Language | None]
+    language_of: Callable[[str], Language | None]
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    """A task that is valid by itself, before the suite's other files are known."""
+
+    spot: Spot
+    settings: TaskSettings
+    checks: Sequence[tuple[Spot, Any]]
+
+
+class TaskReader:
+    def __init__(self, registries: Registries, place: Place, problems: Problems) -> None:
+        self._registries = registries
+        self._place = place
+        self._problems = problems
+        self._drafts: dict[str, _Draft] = {}
+        self.sources: dict[Path, None] = {}
+        """The files that hold checks or answers, which no arm may see."""
+
+    def read(self, entries: Sequence[Spot], timeout: float) -> list[Task]:
+        for entry in entries:
+            with self._problems.gathered(entry):
+                if isinstance(entry.value, str):
+                    self._read_files(entry)
+                else:
+                    self._read_entry(entry, self._place)
+        tasks = []
+        for draft in self._drafts.values():
+            with self._problems.gathered(draft.spot):
+                tasks.append(self._finish(draft, timeout))
+        return tasks
+
+    def _read_files(self, entry: Spot) -> None:
+        literal = self._place.find(entry.value)
+        names = glob.glob(entry.value, root_dir=self._place.folder, recursive=True)
+        found = [literal] if literal.exists() else sorted(map(self._place.find, names))
+        if literal.is_dir():
+            found = sorted(p for p in literal.rglob("*") if p.suffix in (".yaml", ".yml"))
+        paths = [path for path in found if path.is_file() and path not in self._place.private]
+        if not paths:
+            raise InputError(entry.problem(f"no task file matches '{entry.value}'"))
+        for path in paths:
+            if path in self.sources:
+                continue
+            self.sources[path] = None
+            with self._problems.gathered(entry):
+                for spot in read_yaml(path).entries():
+                    self._read_entry(spot, replace(self._place, near=path.parent))
+
+    def _read_entry(self, spot: Spot, place: Place) -> None:
+        if spot.has("from"):
+            self._import(spot, place)
+        elif draft := self._draft(spot, place):
+            self._keep(draft)
+
+    def _import(self, spot: Spot, place: Place) -> None:
+        entry = self._problems.validate(ImportSettings, spot, place)
+        added_checks = self._checks(spot, place)
+        name = str(spot.value["from"])
+        importer = IMPORTERS.get(name.lower())
+        if importer is None:
+            cause = f"unknown source '{name}'; {suggestion(name, IMPORTERS.names())}"
+            raise InputError(spot.at("from").problem(cause))
+        if entry is None or added_checks is None:
+            return
+        self.sources[entry.path] = None
+        known = len(self._drafts), len(self._problems)
+        for imported in importer(entry.path, self._problems):
+            if draft := self._draft(imported, place):
+                own = draft.settings
+                added = {"tags": own.tags | entry.tags, "split": entry.split or own.split}
+                checks = [*draft.checks, *added_checks]
+                self._keep(_Draft(imported, own.model_copy(update=added), checks))
+        if known == (len(self._drafts), len(self._problems)):
+            raise InputError(spot.at("path").problem(f"'{spot.value['path']}' holds no task"))
+
+    def _draft(self, spot: Spot, place: Place) -> _Draft | None:
+        settings = self._problems.validate(TaskSettings, spot, place)
+        checks = self._checks(spot, place)
+        return None if settings is None else _Draft(spot, settings, checks or ())
+
+    def _keep(self, draft: _Draft) -> None:
+        first = self._drafts.setdefault(draft.settings.id, draft)
+        if first is not draft:
+            where = first.spot.at("id")
+            cause = f"duplicate task id '{draft.settings.id}', first at {where.file}:{where.line}"
+            self._problems.add(draft.spot.at("id").problem(cause))
+
+    def _checks(self, owner: Spot, place: Place) -> list[tuple[Spot, Any]] | None:
+        """Its checks, or None if any is at fault."""
+        checks = [(spot, self._check(spot, place)) for spot in owner.entries("checks")]
+        return None if any(check is None for _, check in checks) else checks
+
+    def _check(self, spot: Spot, place: Place) -> Any:
+        if isinstance(spot.value, str):
+            spot = replace(spot, value={"type": spot.value})
+        registry = self._registries.checks
+        if not spot.has("type"):
+            cause = f"a check needs a 'type': one of {', '.join(registry.names())}"
+            self._problems.add(spot.problem(cause))
+            return None
+        name = str(spot.value["type"])
+        if (model := registry.get(name)) is None:
+            cause = f"unknown check type '{name}'; {suggestion(name, registry.names())}"
+            self._problems.add(spot.at("type").problem(cause))
+            return None
+        if check := self._problems.validate(model, spot, place):
+            self.sources.update(dict.fromkeys(check.sources()))
+        return check
+
+    def _finish(self, draft: _Draft, timeout: float) -> Task:
+        spot, settings = draft.spot, draft.settings
+        checks = self._named_checks(draft)
+        task = Task(
+            id=settings.id,
+            input=TaskInput(settings.prompt, Start(self._files(draft), settings.setup)),
+            checks=checks,
+            language=self._language(draft),
+            answer_file=settings.answer_file,
+            entry_points=settings.entry_points,
+            expects=settings.expects or ("change" if settings.answer_file else "reply"),
+            tags=settings.tags,
+            split=settings.split,
+            group=settings.group or settings.id,
+            good=tuple(map(_example, settings.good)),
+            bad=tuple(map(_example, settings.bad)),
+            timeout=settings.timeout or timeout,
+            origin=(spot.file, spot.line),
+        )
+        if not checks and not spot.entries("checks"):
+            cause = f"task '{task.id}' has no checks, so nothing could prove an answer right"
+            self._problems.add(spot.problem(cause))
+        for (where, _), check in zip(draft.checks, checks, strict=True):
+            if cause_of_misfit := check.misfit(task):
+                self._problems.add(where.problem(cause_of_misfit))
+        self._verify_fails(task, spot)
+        return task
+
+    def _named_checks(self, draft: _Draft) -> tuple[Check, ...]:
+        """Each with an id of its own: the one given, else `tests`, `tests-2` and so on."""
+        given = Counter(check.id for _, check in draft.checks if check.id)
+        taken = set(given)
+        named = []
+        for spot, check in draft.checks:
+            if given[check.id] > 1:
+                self._problems.add(spot.at("id").problem(f"duplicate check id '{check.id}'"))
+            name, number = check.id or check.type, 1
+            while not check.id and name in taken:
+                number += 1
+                name = f"{check.type}-{number}"
+            taken.add(name)
+            named.append(check.model_copy(update={"id": name}))
+        return tuple(named)
+
+    def _verify_fails(self, task: Task, spot: Spot) -> None:
+        known = {name for check in task.checks for name in (check.id, check.type)}
+        for index, example in enumerate(task.bad):
+            for name in example.fails:
+                if known and name not in known:
+                    cause = f"'fails' names no check '{name}'; {suggestion(name, known)}"
+                    self._problems.add(spot.at("bad", index, "fails").problem(cause))
+
+    def _language(self, draft: _Draft) -> str | None:
+        named, answer_file = draft.settings.language, draft.settings.answer_file
+        if named is None:
+            language = self._registries.language_of(answer_file) if answer_file else None
+        else:
+            language = self._registries.language_named(named)
+        # A language without a reader is still a label: `command` checks can grade it.
+        return language.name if language else named
+
+    def _files(self, draft: _Draft) -> Files:
+        folder, files = draft.settings.workspace, _as_files(draft.settings.files)
+        if folder is None:
+            return files
+        if not folder.is_dir():
+            raise InputError(draft.spot.at("workspace").problem("'workspace' must be a folder"))
+        private = {*self._place.private, *self.sources}
+        return {**read_folder(folder, private.__contains__, keep_git=True), **files}
+
+
+def _as_files(texts: Mapping[str, str]) -> Files:
+    return {path: File.of(text) for path, text in texts.items()}
+
+
+def _example(settings: ExampleSettings) -> Example:
+    return Example(settings.reply, _as_files(settings.files), settings.fails)
