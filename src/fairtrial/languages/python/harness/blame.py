@@ -54,9 +54,9 @@ class Blame:
     def is_tests_own(self, replacement: object) -> bool:
         """Whether the tests put this in the place of a library's function."""
         code = getattr(replacement, "__code__", None)
-        return getattr(code, "co_filename", None) in self.sources or self.is_matcher(
-            type(replacement)
-        )
+        kind = type(replacement)
+        is_mock = kind.__module__ == "unittest.mock" and self.is_matcher(kind)
+        return is_mock or getattr(code, "co_filename", None) in self.sources
 
     def answer_caused(self, error: BaseException) -> bool:
         """For an error that kept a test module from loading."""

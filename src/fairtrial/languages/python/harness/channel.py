@@ -18,7 +18,7 @@ from collections.abc import Callable
 from os import _exit, getpid, write
 
 # The functions below keep these builtins, whatever the answer does to the module.
-__builtins__ = dict(vars(builtins))
+__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 Report = Callable[..., None]
 _CHANNEL = 3

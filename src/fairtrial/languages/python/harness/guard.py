@@ -11,7 +11,7 @@ from gc import get_referents
 from types import FunctionType, ModuleType, WrapperDescriptorType
 
 # The functions below keep these builtins, whatever the answer does to the module.
-__builtins__ = dict(vars(builtins))
+__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 GUARD = "__fairtrial__"
 """The name by which rewritten tests reach their Guard."""

@@ -12,7 +12,7 @@ from .guard import GUARD, Guard, method_files
 from .watch import Watch
 
 # The functions below keep these builtins, whatever the answer does to the module.
-__builtins__ = dict(vars(builtins))
+__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 TESTS = "<tests>"
 STEP = "__fairtrial_step__"

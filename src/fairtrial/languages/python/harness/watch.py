@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from .channel import Report
 
 # The functions below keep these builtins, whatever the answer does to the module.
-__builtins__ = dict(vars(builtins))
+__builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 # Tests replace these on purpose, and none of them decides a comparison.
 _UNWATCHED = ("open", "input", "print", "breakpoint", "exit", "quit", "help", "__import__")

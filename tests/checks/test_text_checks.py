@@ -1,0 +1,57 @@
+import pytest
+
+from fairtrial.checks import text
+from tests.support.checking import case, check
+
+
+@pytest.mark.parametrize(
+    ("kind", "wanted", "reply", "passed"),
+    [
+        ("equals", "11", " 11\r\n", True),
+        ("equals", "11", "711", False),
+        ("equals", "a\nb", "a\r\nb", True),
+        ("equals", "yes", "Yes", False),
+        *(("contains", "11", r, False) for r in ("711", "110", "11.5", "-11", "0.11", "11,000")),
+        *(("contains", "11", r, True) for r in ("It is 11.", "10-11", "[3,11,4]", "- 11", "$11")),
+        ("contains", "11", "711 or 11", True),
+        ("contains", "200", "1,200", False),
+        ("contains", "-11", "so -11.", True),
+        ("contains", "python3", "python3.11", True),
+        ("contains", "a.c", "abc", False),
+        ("regex", r"^\d+$", "42\r\n", True),
+        ("regex", r"^\d+$", "x42", False),
+    ],
+)
+def test_matching(sandbox, kind, wanted, reply, passed):
+    assert check(kind, text=wanted).run(case(sandbox, reply)).passed is passed
+    assert check(kind, text=wanted, absent="true").run(case(sandbox, reply)).passed is not passed
+
+
+@pytest.mark.parametrize("kind", ["equals", "contains", "regex"])
+def test_case_can_be_ignored(sandbox, kind):
+    assert check(kind, text="yes", ignore_case="true").run(case(sandbox, "YES")).passed
+
+
+@pytest.mark.parametrize("kind", ["contains", "regex"])
+def test_comments_do_not_count(sandbox, kind):
+    in_file = case(sandbox, changes={"a.py": "x = 1  # eval\n"}, answer_file="a.py")
+    in_reply = case(sandbox, "# Title\n```python\nx = 1  # eval\n```\n", language="python")
+    for answer in (in_file, in_reply):
+        assert check(kind, text="eval").run(answer).passed is False
+        assert check(kind, text="eval", absent=True).run(answer).passed
+    assert check(kind, text="Title").run(in_reply).passed
+
+
+def test_a_missing_file_fails_even_when_the_text_should_be_absent(sandbox):
+    finding = check("contains", text="x", absent=True, file="a.txt").run(case(sandbox))
+    assert (finding.passed, finding.detail) == (False, "a.txt does not exist")
+
+
+def test_a_bad_pattern_is_refused_at_load():
+    with pytest.raises(ValueError, match="not a regular expression"):
+        check("regex", text="(")
+
+
+def test_endless_backtracking_is_a_grader_error(sandbox, monkeypatch):
+    monkeypatch.setattr(text, "REGEX_SECONDS", 0.1)
+    assert check("regex", text="^(a|aa)+$").run(case(sandbox, "a" * 80 + "!")).passed is None
