@@ -19,3 +19,10 @@ def sandbox():
     opened = open_sandbox("bubblewrap")
     yield opened
     opened.close()
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.support.projects import Project
+
+    return Project(tmp_path)

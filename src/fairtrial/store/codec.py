@@ -50,14 +50,15 @@ def get_attempt(db: Database, name: str) -> Attempt:
 
 def put_finding(db: Database, finding: Finding) -> tuple[dict[str, Any], str | None]:
     """Its summary, and the blob of its evidence if it has any."""
-    summary = shallow(finding) | {"passed": finding.passed}
+    summary = shallow(finding)
+    summary["passed"] = finding.passed
     evidence = [summary.pop("output"), [asdict(test) for test in summary.pop("tests")]]
     return summary, db.put_json(evidence) if any(evidence) else None
 
 
 def get_finding(db: Database, summary: dict[str, Any], evidence: str | None) -> Finding:
     output, tests = db.get_json(evidence) if evidence else ("", ())
-    lists = {
+    lists: dict[str, Any] = {
         "tests": tuple(TestResult(**test) for test in tests),
         "tampering": tuple(summary["tampering"]),
     }
