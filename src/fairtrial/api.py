@@ -13,8 +13,8 @@ from fairtrial.engine.doctor import Diagnosis, examine_languages, examine_suite
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import regrade_run, run_suite
 from fairtrial.languages import LANGUAGES, language_named, language_of
-from fairtrial.report.build import build_report
-from fairtrial.report.model import Report
+from fairtrial.reporting.build import build_report
+from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite, load_suite

@@ -90,3 +90,23 @@ def test_an_arm_sees_neither_the_checks_nor_the_store(project):
     project.suite(arms={"a": {"command": look, "mounts": ["."]}}, tasks=["tasks/*"])
     project.run()
     assert project.export()[0]["response"] == "mounted"
+
+
+def test_an_arm_does_not_see_the_scripts_that_judge_it(project):
+    project.write("judge.py", "def fair(answer):\n    return 'SECRET' not in answer\n")
+    project.write("verify.sh", "# SECRET\n! grep -q SECRET $FAIRTRIAL_REPLY_FILE\n")
+    project.write("notes.txt", "visible")
+    checks = [
+        {"type": "python", "function": "judge.py:fair"},
+        {"type": "command", "run": ["sh", "verify.sh"]},
+        {"type": "contains", "text": "visible"},
+    ]
+    arm = {"command": f"cat {project.folder}/*.*", "mounts": ["."]}
+    project.suite(arms={"a": arm}, tasks=[{"id": "t", "prompt": "p", "checks": checks}])
+    assert outcomes(project.run()) == {"t": "success"}
+
+
+def test_a_program_that_rejects_the_version_flag_is_not_missing(project):
+    check = {"type": "command", "run": ["sh", "-c", "true"]}
+    project.suite(arms={"a": {"command": "echo x"}}, tasks=[asking("t", checks=[check])])
+    assert outcomes(project.run()) == {"t": "success"}

@@ -8,7 +8,7 @@ import textwrap
 import time
 
 import fairtrial
-from fairtrial.report.json_format import render
+from fairtrial.reporting.json_format import render
 
 FAIRTRIAL = [sys.executable, "-m", "fairtrial"]
 

@@ -6,7 +6,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 from pydantic import Field, PlainValidator, ValidationInfo
@@ -16,6 +16,7 @@ from fairtrial.checks.scripts import read_script
 from fairtrial.core.files import File, Files, decode
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import ASIDE, Job, JobResult, Limits
+from fairtrial.core.keys import UNKEYED
 from fairtrial.core.protocols import Case, Tool
 from fairtrial.core.task import Task
 from fairtrial.languages.results import evidence, one_line
@@ -38,6 +39,7 @@ class CommandLine:
     written: str | tuple[str, ...]
     beside: dict[str, Files] = field(default_factory=dict)
     """By each word that names a file beside the suite: that file and the modules it imports."""
+    origins: Sequence[Path] = field(default=(), metadata=UNKEYED)
 
 
 def _command_line(written: object, info: ValidationInfo) -> CommandLine:
@@ -54,7 +56,9 @@ def _command_line(written: object, info: ValidationInfo) -> CommandLine:
         is_program = word == words[0] and os.path.isabs(word) and not _SCRIPT.fullmatch(word)
         if os.path.isfile(path) and not is_program:
             beside[word] = read_script(path.name, [path.parent]) if is_list else {}
-    return CommandLine(words if is_list else words[0], beside)
+    if not is_list:
+        return CommandLine(words[0], beside)
+    return CommandLine(words, beside, [place_of(info).find(word) for word in beside])
 
 
 class Command(BaseCheck):
@@ -65,6 +69,9 @@ class Command(BaseCheck):
     ]
     files: dict[WorkspacePath, str] = Field(default_factory=dict)
     timeout: Duration = 60
+
+    def sources(self) -> Sequence[Path]:
+        return self.line.origins
 
     def misfit(self, task: Task) -> str | None:
         start = task.input.start

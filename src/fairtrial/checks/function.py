@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +15,7 @@ from fairtrial.core.errors import suggestion
 from fairtrial.core.files import Files
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import Limits
+from fairtrial.core.keys import UNKEYED
 from fairtrial.core.protocols import Case, Tool
 from fairtrial.core.task import Task
 from fairtrial.languages.python.launch import PYTHON, Launch
@@ -27,6 +28,7 @@ class UserFunction:
     name: str
     sources: Files
     """The file at `path` and the modules that it imports."""
+    origin: Path = field(metadata=UNKEYED)
 
 
 def _find_function(written: object, info: ValidationInfo) -> UserFunction:
@@ -48,7 +50,7 @@ def _find_function(written: object, info: ValidationInfo) -> UserFunction:
     path = file.relative_to(root).as_posix()
     sources = read_script(path, [root, place.folder])
     _require(name, parse(sources[path], file), Path(relative))
-    return UserFunction(path, name, sources)
+    return UserFunction(path, name, sources, file)
 
 
 def _require(name: str, tree: ast.Module, path: Path) -> None:
@@ -73,6 +75,9 @@ class PythonFunction(BaseCheck):
     min: Annotated[float, Field(ge=0, le=1)] = 1.0
     """The least score that passes, where the function gives a score alone."""
     timeout: Duration = 60
+
+    def sources(self) -> Sequence[Path]:
+        return (self.function.origin,)
 
     def tools(self, task: Task) -> Sequence[Tool]:
         return (PYTHON,)

@@ -70,7 +70,7 @@ def main() -> None:
 
 
 def _complain(error: Exception) -> None:
-    from fairtrial.report.layout import printable
+    from fairtrial.reporting.layout import printable
 
     problems = error.problems if isinstance(error, InputError) else [error]
     for problem in problems[:50]:

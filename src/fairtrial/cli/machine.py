@@ -8,7 +8,7 @@ from fairtrial.cli.options import Exit, SandboxName, StorePath, SuitePath
 def doctor(suite: SuitePath = None, store: StorePath = None, sandbox: SandboxName = "auto") -> None:
     """Check this machine, and the suite if there is one. Spends nothing."""
     from fairtrial import api
-    from fairtrial.report.layout import printable
+    from fairtrial.reporting.layout import printable
 
     findings = list(api.examine(suite, store=store, sandbox=sandbox))
     for finding in findings:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from fairtrial.cli.options import Exit, ReportFormat
 
 if TYPE_CHECKING:
-    from fairtrial.report.model import Report
+    from fairtrial.reporting.model import Report
 
 
 def print_report(
     report: Report, form: ReportFormat, suite: Path | None, store: Path | None
 ) -> None:
-    from fairtrial.report import json_format, text_format
+    from fairtrial.reporting import json_format, text_format
 
     if form is ReportFormat.JSON:
         sys.stdout.write(json_format.render(report))
@@ -46,6 +46,6 @@ def exit_status(report: Report) -> Exit:
 
 def say(message: str) -> None:
     """Progress and warnings go to standard error, so that results can be piped."""
-    from fairtrial.report.layout import printable
+    from fairtrial.reporting.layout import printable
 
     print(printable(message), file=sys.stderr, flush=True)

@@ -9,7 +9,7 @@ from fairtrial.cli.output import say
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Slot
 from fairtrial.engine.options import Watcher
-from fairtrial.report.layout import counted
+from fairtrial.reporting.layout import counted
 
 _CELLS_PER_LINE = 5
 _MOST_LINES = 100

@@ -39,7 +39,7 @@ def show(
     from pathlib import Path
 
     from fairtrial import api
-    from fairtrial.report.attempts import attempt_text, attempts_of
+    from fairtrial.reporting.attempts import attempt_text, attempts_of
 
     if suite and task.endswith((".yaml", ".yml")):  # the suite was given first, as elsewhere
         task, suite = str(suite), Path(task)
@@ -57,7 +57,7 @@ def export(
 ) -> None:
     """Print every attempt of a run as JSON Lines."""
     from fairtrial import api
-    from fairtrial.report.attempts import attempt_json, attempts_of
+    from fairtrial.reporting.attempts import attempt_json, attempts_of
 
     with api.open_store(suite, store) as opened:
         seen = set()
@@ -75,7 +75,7 @@ def runs(
 ) -> None:
     """List the stored runs."""
     from fairtrial import api
-    from fairtrial.report.history import history, history_text
+    from fairtrial.reporting.history import history, history_text
 
     with api.open_store(suite, store) as opened:
         rows = history(opened)

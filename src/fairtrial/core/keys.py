@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
 
+UNKEYED = {"keyed": False}
+"""The metadata of a dataclass field that no key depends on."""
+
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -25,7 +28,8 @@ def _plain(value: object) -> object:
         return dict(value)
     if is_dataclass(value):
         # Unset fields are left out, so that a new optional field keeps stored keys valid.
-        pairs = ((field.name, getattr(value, field.name)) for field in fields(value))
+        keyed = (field.name for field in fields(value) if field.metadata.get("keyed", True))
+        pairs = ((name, getattr(value, name)) for name in keyed)
         return {name: item for name, item in pairs if item is not None}
     raise TypeError(f"a {type(value).__name__} cannot be part of a key")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import decode
-from fairtrial.core.job import Job
+from fairtrial.core.job import Job, Limits
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.protocols import Sandbox, Tool
 from fairtrial.core.task import Task
@@ -21,9 +21,11 @@ class Toolbox:
         argv = (tool.program, *tool.version_args)
         with self._lock(argv):
             if argv not in self._versions:
-                result = self._sandbox.run(Job(argv))
+                result = self._sandbox.run(Job(argv, limits=Limits(seconds=20)))
                 said = decode(result.stdout or result.stderr).strip()
-                self._versions[argv] = said if result.ok else None
+                # Not every program knows --version; only a failure to start means it is missing.
+                missing = result.exit_code in (126, 127)
+                self._versions[argv] = None if missing else said if result.ok else ""
         return self._versions[argv]
 
     def require(self, tasks: Iterable[Task]) -> None:

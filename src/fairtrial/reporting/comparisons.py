@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from fairtrial import stats
 from fairtrial.core.attempt import ArmInfo
 from fairtrial.core.run import Cell, Notice, Plan
-from fairtrial.report.arms import by_group, by_task, shares_correct
-from fairtrial.report.model import Comparison
+from fairtrial.reporting.arms import by_group, by_task, shares_correct
+from fairtrial.reporting.model import Comparison
 
 
 def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:

@@ -1,7 +1,7 @@
 import pytest
 
 import fairtrial
-from fairtrial.report import text_format
+from fairtrial.reporting import text_format
 from tests.support.projects import asking, questions
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Slot
-from fairtrial.report.model import Delta
+from fairtrial.reporting.model import Delta
 
 
 def compare_runs(

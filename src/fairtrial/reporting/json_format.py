@@ -6,7 +6,7 @@ from typing import Any
 
 from fairtrial.core.grade import Grade
 from fairtrial.core.run import Cell
-from fairtrial.report.model import Report
+from fairtrial.reporting.model import Report
 
 SCHEMA = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Plan, Slot
-from fairtrial.report.model import Cluster
+from fairtrial.reporting.model import Cluster
 
 _PARTICULARS = (
     (re.compile(r"0x[0-9a-fA-F]+|\b[0-9a-f]{7,}\b"), "<id>"),

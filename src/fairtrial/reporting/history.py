@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.report.build import summarise_run
-from fairtrial.report.layout import table
+from fairtrial.reporting.build import summarise_run
+from fairtrial.reporting.layout import table
 from fairtrial.store import Store
 
 

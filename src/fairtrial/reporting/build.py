@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fairtrial.core.run import Cell, Notice, Run
-from fairtrial.report.arms import grouped, summarise_arm
-from fairtrial.report.clusters import cluster_failures, labeller
-from fairtrial.report.comparisons import compare_arms
-from fairtrial.report.delta import compare_runs
-from fairtrial.report.model import Report, RunSummary
+from fairtrial.reporting.arms import grouped, summarise_arm
+from fairtrial.reporting.clusters import cluster_failures, labeller
+from fairtrial.reporting.comparisons import compare_arms
+from fairtrial.reporting.delta import compare_runs
+from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.store import Store
 
 

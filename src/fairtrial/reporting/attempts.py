@@ -10,8 +10,8 @@ from fairtrial.core.errors import FairtrialError, suggestion
 from fairtrial.core.files import File
 from fairtrial.core.grade import Grade
 from fairtrial.core.run import Cell, Run
-from fairtrial.report.json_format import cell_json, grade_json
-from fairtrial.report.layout import WIDTH, dollars, printable
+from fairtrial.reporting.json_format import cell_json, grade_json
+from fairtrial.reporting.layout import WIDTH, dollars, printable
 from fairtrial.store import Store, StoredAttempt
 
 _MARKS = {True: "pass", False: "FAIL", None: "NOT RUN"}

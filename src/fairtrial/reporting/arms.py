@@ -10,7 +10,7 @@ from fairtrial import stats
 from fairtrial.core.grade import Finding
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Graded, Plan
-from fairtrial.report.model import ArmSummary, CheckCounts, Counts
+from fairtrial.reporting.model import ArmSummary, CheckCounts, Counts
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.report.arms import grouped
-from fairtrial.report.layout import (
+from fairtrial.reporting.arms import grouped
+from fairtrial.reporting.layout import (
     WIDTH,
     clip,
     counted,
@@ -17,7 +17,7 @@ from fairtrial.report.layout import (
     table,
     wrap,
 )
-from fairtrial.report.model import ArmSummary, Report
+from fairtrial.reporting.model import ArmSummary, Report
 
 _EXAMPLES = 5
 
