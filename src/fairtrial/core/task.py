@@ -21,6 +21,16 @@ class Start:
 
 
 @dataclass(frozen=True, slots=True)
+class Scaffold:
+    """A project in which answers are compiled and tested. No arm sees it."""
+
+    start: Start
+    service: str | None = None
+    """A shell line that starts what the tests need, inside each check's sandbox."""
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class TaskInput:
     """The part of a task that an arm sees, and so the part in an attempt's key."""
 
@@ -56,3 +66,4 @@ class Task:
     timeout: float = 600
     origin: tuple[str, int | None] | None = None
     """The file and line that define it."""
+    scaffold: Scaffold | None = None

@@ -10,6 +10,8 @@ LANGUAGES: Registry[Language] = Registry(
     "fairtrial.languages",
     {
         "python": "fairtrial.languages.python:PYTHON",
+        "javascript": "fairtrial.languages.javascript:JAVASCRIPT",
+        "elixir": "fairtrial.languages.elixir:ELIXIR",
     },
 )
 

@@ -1,0 +1,22 @@
+"""Reading JavaScript without running it."""
+
+import re
+
+from fairtrial.languages import trees
+
+_DEFINITION = re.compile(
+    r"^(?:export\s+(?:default\s+)?)?(?:(?:async\s+)?function[\s*]+|(?:class|const|let|var)\s+)([\w$]+)",
+    re.MULTILINE,
+)
+
+
+def syntax_error(code: str) -> str | None:
+    return trees.first_error(trees.parse(code, "javascript"))
+
+
+def definitions(code: str) -> list[str]:
+    return list(dict.fromkeys(_DEFINITION.findall(without_comments(code))))
+
+
+def without_comments(code: str) -> str:
+    return trees.without(code, trees.parse(code, "javascript").find_all(kind="comment"))
