@@ -92,6 +92,23 @@ def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -
     if lax := {o.task.id: None for o in orders if not any(c.required for c in o.task.checks)}:
         message = f"{len(lax)} task(s), such as '{next(iter(lax))}', have no required check"
         yield Notice("no_required_check", f"{message}, so every answer to them is correct")
+    yield from text_only_notices(orders)
+
+
+def text_only_notices(orders: Sequence[Order]) -> Iterator[Notice]:
+    if unproven := {order.task.id: None for order in orders if _has_only_text_checks(order.task)}:
+        yield Notice(
+            "text_only",
+            f"{len(unproven)} code task(s), such as '{next(iter(unproven))}', have only text"
+            " checks: nothing is compiled or run, so `correct` does not mean that the code works."
+            " Add a `scaffold`, `compiles` and `tests`",
+        )
+
+
+def _has_only_text_checks(task: Task) -> bool:
+    is_code = task.expects == "change" and task.language not in (None, "markdown", "text")
+    deciding = {check.type for check in task.checks if check.required}
+    return is_code and bool(deciding) and deciding <= {"equals", "contains", "regex", "pattern"}
 
 
 def _orders_of(task: Task, arms: Mapping[str, Arm], repeats: int) -> Iterator[Order]:

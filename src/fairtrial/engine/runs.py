@@ -14,6 +14,7 @@ from fairtrial.engine.plan import (
     plan_orders,
     select_arms,
     select_tasks,
+    text_only_notices,
 )
 from fairtrial.engine.runner import Runner
 from fairtrial.store import Store
@@ -57,7 +58,7 @@ def regrade_run(
         source.plan,
         sandbox=sandbox.name,
         tasks={name: describe(task) for name, task in tasks.items()},
-        notices=_drift(suite, source, orders, store),
+        notices=[*_drift(suite, source, orders, store), *text_only_notices(orders)],
         regrade_of=source.name,
     )
     return runner.run(plan, orders)

@@ -65,6 +65,10 @@ class TaskSettings(Settings):
 class ImportSettings(Settings):
     source: str = Field(alias="from")
     path: ExistingPath
+    only: OneOrMore[str] = ()
+    exclude: OneOrMore[str] = ()
+    tasks: dict[str, Any] = Field(default_factory=dict)
+    """What to add to some of the tasks, by id or glob."""
     checks: Any = None
     tags: Tags = Field(default_factory=dict)
     split: Split | None = None

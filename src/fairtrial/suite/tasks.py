@@ -2,7 +2,7 @@
 
 import glob
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from fairtrial.core.files import File, Files
 from fairtrial.core.protocols import Check, Language
 from fairtrial.core.registry import Registry
 from fairtrial.core.task import Example, Start, Task, TaskInput
+from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.importers import IMPORTERS
 from fairtrial.suite.reading import read_folder
@@ -45,6 +46,7 @@ class TaskReader:
         self._place = place
         self._problems = problems
         self._drafts: dict[str, _Draft] = {}
+        self._imported: dict[str, None] = {}
         self.sources: dict[Path, None] = {}
         """The files that hold checks or answers, which no arm may see."""
 
@@ -81,6 +83,8 @@ class TaskReader:
     def _read_entry(self, spot: Spot, place: Place) -> None:
         if spot.has("from"):
             self._import(spot, place)
+        elif self._imported and spot.has("id") and not spot.has("prompt"):
+            self._extend(str(spot.value["id"]), self._imported, spot, place)
         elif draft := self._draft(spot, place):
             self._keep(draft)
 
@@ -96,7 +100,10 @@ class TaskReader:
             return
         self.sources[entry.path] = None
         known = len(self._drafts), len(self._problems)
-        for imported in importer(entry.path, self._problems):
+        pool = list(importer(entry.path, self._problems))
+        ids = dict.fromkeys(map(additions.id_of, pool))
+        chosen = additions.chosen(spot, ids)
+        for imported in (task for task in pool if additions.id_of(task) in chosen):
             if draft := self._draft(imported, place):
                 own = draft.settings
                 added = {"tags": own.tags | entry.tags, "split": entry.split or own.split}
@@ -104,6 +111,20 @@ class TaskReader:
                 self._keep(_Draft(imported, own.model_copy(update=added), checks))
         if known == (len(self._drafts), len(self._problems)):
             raise InputError(spot.at("path").problem(f"'{spot.value['path']}' holds no task"))
+        self._imported.update(ids)
+        for pattern in entry.tasks:
+            with self._problems.gathered(spot):
+                self._extend(pattern, ids, spot.at("tasks", pattern), place)
+
+    def _extend(self, pattern: str, ids: Collection[str], spot: Spot, place: Place) -> None:
+        """Add to the imported tasks that the pattern names, but for those that were left out."""
+        names = additions.named(pattern, ids, spot)
+        if added := self._draft(additions.as_task(spot), place):
+            for name in filter(self._drafts.__contains__, names):
+                own = self._drafts[name]
+                settings = additions.extended(own.settings, added.settings)
+                checks = [*own.checks, *added.checks]
+                self._drafts[name] = replace(own, settings=settings, checks=checks)
 
     def _draft(self, spot: Spot, place: Place) -> _Draft | None:
         settings = self._problems.validate(TaskSettings, spot, place)

@@ -11,7 +11,9 @@ Importer = Callable[[Path, Problems], Iterable[Spot]]
 IMPORTERS: Registry[Importer] = Registry(
     "fairtrial.importers",
     {
+        "exercism": "fairtrial.suite.importers.exercism:read",
         "humaneval": "fairtrial.suite.importers.humaneval:read",
         "mbpp": "fairtrial.suite.importers.mbpp:read",
+        "skld": "fairtrial.suite.importers.skld:read",
     },
 )
