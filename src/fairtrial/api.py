@@ -1,7 +1,7 @@
 """What `import fairtrial` offers, and what the command line calls."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -60,10 +60,12 @@ def report(
     store: AnyPath | None = None,
     run: str | None = None,
     against: str | None = None,
+    by: Sequence[str] = (),
 ) -> Report:
     """A stored run, by default the latest. The suite file is not read."""
     with open_store(path, store) as opened:
-        return build_report(opened, opened.run(run), opened.run(against) if against else None)
+        earlier = opened.run(against) if against else None
+        return build_report(opened, opened.run(run), earlier, by)
 
 
 def examine(

@@ -12,6 +12,9 @@ from fairtrial.cli.output import print_report
 Against = Annotated[
     str | None, Option(metavar="NAME", help="The run to compare with. [default: the one before]")
 ]
+By = Annotated[
+    list[str] | None, Option(metavar="TAG", help="Every row for this tag, or `split`; repeatable.")
+]
 
 
 def report(
@@ -19,12 +22,14 @@ def report(
     store: StorePath = None,
     run: RunName = None,
     against: Against = None,
+    by: By = None,
     form: Format = ReportFormat.TEXT,
 ) -> None:
     """Report a stored run."""
     from fairtrial import api
 
-    print_report(api.report(suite, store=store, run=run, against=against), form, suite, store)
+    found = api.report(suite, store=store, run=run, against=against, by=by or ())
+    print_report(found, form, suite, store)
 
 
 def show(

@@ -1,71 +1,67 @@
-"""One arm's cells, summed up."""
+"""One arm's cells, summed up, and the arms in order."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from statistics import fmean
-from typing import TypeVar
 
 from fairtrial import stats
-from fairtrial.core.grade import Finding
-from fairtrial.core.outcome import Verdict
+from fairtrial.core.grade import Finding, Grade
 from fairtrial.core.run import Cell, Graded, Plan
-from fairtrial.reporting.model import ArmSummary, CheckCounts, Counts
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
+from fairtrial.reporting.funnel import by_stage, funnel
+from fairtrial.reporting.model import ArmSummary, CheckCounts, Rank
+from fairtrial.reporting.tags import TagIndex, by_tag
+from fairtrial.reporting.tallies import (
+    by_task,
+    count_correct,
+    counts_of,
+    mean_and_interval,
+    shares_correct,
+)
 
 _USUAL_K = (1, 2, 3, 5, 10, 20, 50, 100)
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups: dict[K, list[T]] = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
-
-
-def by_task(cells: Iterable[Cell], *, excluded: bool = False) -> dict[str, list[Graded]]:
-    """Each task's results. Excluded ones are left out unless asked for."""
-    results = defaultdict(list)
-    for cell in cells:
-        if cell.graded and (excluded or cell.verdict is not Verdict.EXCLUDED):
-            results[cell.slot.task].append(cell.graded)
-    return dict(results)
-
-
-def shares_correct(results: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
-    return {task: _correct(tries) / len(tries) for task, tries in results.items()}
-
-
-def by_group(values: Mapping[str, float], plan: Plan) -> list[list[float]]:
-    """Tasks of one group are not independent, so every interval takes the group as its unit."""
-    groups = grouped(values, lambda task: plan.tasks[task].group)
-    return [[values[task] for task in tasks] for tasks in groups.values()]
-
-
-def summarise_arm(cells: Sequence[Cell], plan: Plan) -> ArmSummary:
+def summarise_arm(
+    cells: Sequence[Cell], plan: Plan, tags: TagIndex, stages: Sequence[str]
+) -> ArmSummary:
     counted = by_task(cells)
-    groups = by_group(shares_correct(counted), plan)
-    rate = stats.rate(groups) if groups else None
+    shares = shares_correct(counted)
+    rate, interval = mean_and_interval(shares, plan)
+    score, score_interval = mean_and_interval(
+        {task: _score(tries) for task, tries in counted.items()}, plan
+    )
     return ArmSummary(
-        **asdict(_counts(Counter(cell.verdict for cell in cells))),
-        correct_rate=rate.value if rate else None,
+        **asdict(counts_of(Counter(cell.verdict for cell in cells))),
+        correct_rate=rate,
         correct_rate_all=_mean(shares_correct(by_task(cells, excluded=True)).values()),
-        interval=(rate.low, rate.high) if rate else None,
-        score=_mean(fmean([result.score for result in tries]) for tries in counted.values()),
+        interval=interval,
+        score=score,
+        score_interval=score_interval,
         pass_at=_pass_at(counted),
         cost=_cost(cells),
         outcomes=dict(Counter(str(c.graded.outcome) for c in cells if c.graded).most_common()),
-        by_check=_by_check(cells),
-        by_tag=_by_tag(cells, plan),
+        by_check=_by_check(cells, lambda grade: grade.id),
+        by_check_type=_by_check(cells, lambda grade: grade.type),
+        by_tag=by_tag(cells, shares, tags, plan),
+        by_stage=by_stage(cells),
+        funnel=funnel(cells, stages),
         tasks=len(counted),
-        groups=len(groups),
+        groups=len({plan.tasks[task].group for task in counted}),
     )
 
 
-def _correct(tries: Sequence[Graded]) -> int:
-    return sum(result.outcome.verdict is Verdict.CORRECT for result in tries)
+def rank_arms(arms: Mapping[str, ArmSummary]) -> list[Rank]:
+    # Rounded, so that the order of a sum cannot break a tie.
+    scores = {name: round(arm.score, 9) for name, arm in arms.items() if arm.score is not None}
+    ranks = {name: 1 + sum(s > own for s in scores.values()) for name, own in scores.items()}
+    order = sorted(arms, key=lambda name: ranks.get(name, len(arms) + 1))
+    return [Rank(ranks.get(n), n, arms[n].score, arms[n].score_interval) for n in order]
+
+
+def _score(tries: Sequence[Graded]) -> float:
+    """Kept within 0 to 1, which rounding or an outside check could leave."""
+    return min(1.0, max(0.0, sum(result.score for result in tries) / len(tries)))
 
 
 def _mean(values: Iterable[float]) -> float | None:
@@ -73,20 +69,11 @@ def _mean(values: Iterable[float]) -> float | None:
     return fmean(listed) if listed else None
 
 
-def _counts(verdicts: Counter[Verdict | None]) -> Counts:
-    return Counts(
-        attempts=verdicts.total() - verdicts[None],
-        answered=verdicts[Verdict.CORRECT] + verdicts[Verdict.WRONG],
-        missing=verdicts[None],
-        **{str(verdict): verdicts[verdict] for verdict in Verdict},
-    )
-
-
 def _pass_at(counted: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
     """Only for k that every task has enough attempts for: the estimate is unbiased there."""
     if not counted:
         return {}
-    tallies = Counter((len(tries), _correct(tries)) for tries in counted.values())
+    tallies = Counter((len(tries), count_correct(tries)) for tries in counted.values())
     fewest = min(attempts for attempts, _ in tallies)
     return {
         str(k): sum(n * stats.pass_at_k(*tally, k) for tally, n in tallies.items()) / len(counted)
@@ -105,11 +92,11 @@ def _cost(cells: Sequence[Cell]) -> float | None:
     return sum(known) if costs and len(known) == len(costs) else None
 
 
-def _by_check(cells: Sequence[Cell]) -> dict[str, CheckCounts]:
+def _by_check(cells: Sequence[Cell], key: Callable[[Grade], str]) -> dict[str, CheckCounts]:
     ran: dict[str, list[Finding]] = {}
     for cell in cells:
         for grade in cell.graded.grades if cell.graded else ():
-            findings = ran.setdefault(grade.id, [])
+            findings = ran.setdefault(key(grade), [])
             if grade.finding.passed is not None:
                 findings.append(grade.finding)
     return {
@@ -120,23 +107,3 @@ def _by_check(cells: Sequence[Cell]) -> dict[str, CheckCounts]:
         )
         for name, findings in ran.items()
     }
-
-
-def _by_tag(cells: Sequence[Cell], plan: Plan) -> dict[str, dict[str, Counts]]:
-    tallies: dict[str, dict[str, Counter[Verdict | None]]] = defaultdict(
-        lambda: defaultdict(Counter)
-    )
-    for (task, verdict), count in Counter((c.slot.task, c.verdict) for c in cells).items():
-        for tag, values in plan.tasks[task].tags.items():
-            for value in set(values):
-                tallies[tag][value][verdict] += count
-    return {
-        tag: dict(sorted(((v, _counts(tally)) for v, tally in values.items()), key=_worst_first))
-        for tag, values in tallies.items()
-    }
-
-
-def _worst_first(item: tuple[str, Counts]) -> tuple[float, int, str]:
-    value, counts = item
-    counted = counts.attempts - counts.excluded
-    return counts.correct / counted if counted else 2, -counts.wrong, value

@@ -3,31 +3,51 @@
 from collections.abc import Iterator, Sequence
 
 from fairtrial.core.run import Cell, Notice, Run
-from fairtrial.reporting.arms import grouped, summarise_arm
+from fairtrial.reporting.arms import rank_arms, summarise_arm
 from fairtrial.reporting.clusters import cluster_failures, labeller
 from fairtrial.reporting.comparisons import compare_arms
-from fairtrial.reporting.delta import compare_runs
+from fairtrial.reporting.delta import compare_runs, renamed_arms
+from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.model import Report, RunSummary
+from fairtrial.reporting.tags import index_tags, telling_tags
+from fairtrial.reporting.tallies import grouped
 from fairtrial.store import Store
 
 
-def build_report(store: Store, run: Run, against: Run | None = None) -> Report:
+def build_report(
+    store: Store, run: Run, against: Run | None = None, by: Sequence[str] = ()
+) -> Report:
+    """`by` names the tags to draw in full."""
     plan = run.plan
+    tags = index_tags(plan, by)
     cells = store.cells(run)
     graded = [cell for cell in cells if cell.graded]
     by_arm = grouped(cells, lambda cell: cell.slot.arm)
     comparisons, notices = compare_arms(by_arm, plan)
     label = labeller(cells, plan)
-    earlier = against or store.previous_run(run)
+    stages = stages_lost_at(cells)
+    arms = {name: summarise_arm(by_arm.get(name, ()), plan, tags, stages) for name in plan.arms}
+    delta = None
+    if earlier := against or store.previous_run(run):
+        # Unasked, two names are two arms: `run --arm a` may simply have come before `run --arm b`.
+        renamed = renamed_arms(plan, earlier.plan) if against else {}
+        delta = compare_runs(by_arm, earlier, store.cells(earlier), renamed, label)
+        if against and not delta.arms:
+            message = f"this run and '{earlier.name}' share no counted task under one arm's name"
+            notices.append(Notice("nothing_to_compare", message))
     return Report(
         run=summarise_run(run, cells),
-        arms={name: summarise_arm(by_arm.get(name, ()), plan) for name in plan.arms},
+        arms=arms,
         comparisons=comparisons,
         clusters=cluster_failures(graded, label),
-        delta=compare_runs(cells, earlier.name, store.cells(earlier), label) if earlier else None,
+        delta=delta,
         warnings=[*_doubts(run, graded), *notices, *plan.notices],
         cells=graded,
         plan=plan,
+        ranking=rank_arms(arms),
+        funnel_stages=stages,
+        tags=list(dict.fromkeys(by)) or telling_tags(tags),
+        tags_chosen=bool(by),
     )
 
 

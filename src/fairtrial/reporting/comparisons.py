@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from fairtrial import stats
 from fairtrial.core.attempt import ArmInfo
 from fairtrial.core.run import Cell, Notice, Plan
-from fairtrial.reporting.arms import by_group, by_task, shares_correct
-from fairtrial.reporting.model import Comparison
+from fairtrial.reporting.model import Comparison, Shift
+from fairtrial.reporting.shifts import shift_between
+from fairtrial.reporting.tallies import by_group, by_task, shares_correct
 
 
 def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
@@ -23,7 +24,8 @@ def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
 def compare_arms(
     cells: Mapping[str, Sequence[Cell]], plan: Plan
 ) -> tuple[list[Comparison], list[Notice]]:
-    shares = {name: shares_correct(by_task(cells.get(name, ()))) for name in plan.arms}
+    results = {name: by_task(cells.get(name, ())) for name in plan.arms}
+    shares = {name: shares_correct(own) for name, own in results.items()}
     comparisons, notices = [], []
     for name, info in plan.arms.items():
         baseline = baseline_of(name, plan.arms)
@@ -35,14 +37,17 @@ def compare_arms(
         theirs = shares[baseline]
         gains = {task: own - theirs[task] for task, own in shares[name].items() if task in theirs}
         if gains:
-            comparisons.append(_comparison(name, baseline, gains, plan))
+            shift = shift_between(results[baseline], results[name])
+            comparisons.append(_comparison(name, baseline, gains, shift, plan))
         else:
             message = f"'{name}' and '{baseline}' share no counted task, so there is no lift"
             notices.append(Notice("nothing_to_compare", message))
     return comparisons, notices
 
 
-def _comparison(arm: str, baseline: str, gains: Mapping[str, float], plan: Plan) -> Comparison:
+def _comparison(
+    arm: str, baseline: str, gains: Mapping[str, float], shift: Shift, plan: Plan
+) -> Comparison:
     groups = by_group(gains, plan)
     lift = stats.lift(groups)
     return Comparison(
@@ -56,4 +61,5 @@ def _comparison(arm: str, baseline: str, gains: Mapping[str, float], plan: Plan)
         groups=len(groups),
         better=[task for task, gain in gains.items() if gain > 0],
         worse=[task for task, gain in gains.items() if gain < 0],
+        shift=shift,
     )

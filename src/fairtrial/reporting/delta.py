@@ -1,25 +1,54 @@
 """What changed since an earlier run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Slot
+from fairtrial.core.run import Cell, Plan, Run, Slot
 from fairtrial.reporting.model import Delta
+from fairtrial.reporting.shifts import shift_between
+from fairtrial.reporting.tallies import by_task, grouped, shares_correct
+
+
+def renamed_arms(plan: Plan, earlier: Plan) -> dict[str, str]:
+    """Two runs of one arm each can be compared, whatever that arm was called."""
+    if len(plan.arms) == len(earlier.arms) == 1 and plan.arms.keys() != earlier.arms.keys():
+        return dict(zip(plan.arms, earlier.arms, strict=True))
+    return {}
 
 
 def compare_runs(
-    cells: Sequence[Cell], against: str, earlier: Sequence[Cell], label: Callable[[Slot], str]
+    by_arm: Mapping[str, Sequence[Cell]],
+    earlier: Run,
+    earlier_cells: Sequence[Cell],
+    renamed: Mapping[str, str],
+    label: Callable[[Slot], str],
 ) -> Delta:
-    before, after = _counted(earlier), _counted(cells)
-    moved = {
-        slot: (before[slot], now) for slot, now in after.items() if before.get(slot, now) != now
-    }
-    return Delta(
-        against=against,
-        fixed=[label(slot) for slot, (_, now) in moved.items() if now is Verdict.CORRECT],
-        regressed=[label(slot) for slot, (was, _) in moved.items() if was is Verdict.CORRECT],
-    )
+    earlier_by_arm = grouped(earlier_cells, lambda cell: cell.slot.arm)
+    fixed: list[str] = []
+    regressed: list[str] = []
+    shifts = {}
+    for arm, cells in by_arm.items():
+        old = earlier_by_arm.get(renamed.get(arm, arm), [])
+        before, after = by_task(old), by_task(cells)
+        shift = shift_between(before, after)
+        if not shift.tasks:
+            continue
+        shifts[arm] = shift
+        was, now = shares_correct(before), shares_correct(after)
+        for previous, cell in _flipped(old, cells):
+            right = cell.verdict is Verdict.CORRECT
+            gain = now[cell.slot.task] - was[cell.slot.task]
+            # Repeats that only swapped places are no change; one attempt graded anew is.
+            if previous.attempt_id == cell.attempt_id or (gain > 0 if right else gain < 0):
+                (fixed if right else regressed).append(label(cell.slot))
+    return Delta(earlier.name, fixed, regressed, shifts, renamed)
 
 
-def _counted(cells: Sequence[Cell]) -> dict[Slot, Verdict]:
-    return {c.slot: c.verdict for c in cells if c.verdict and c.verdict is not Verdict.EXCLUDED}
+def _flipped(earlier: Sequence[Cell], cells: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
+    """One arm's counted cells that are correct in just one of the two runs."""
+    before = {(cell.slot.task, cell.slot.repeat): cell for cell in earlier}
+    for cell in cells:
+        if previous := before.get((cell.slot.task, cell.slot.repeat)):
+            verdicts = {previous.verdict, cell.verdict} - {None, Verdict.EXCLUDED}
+            if len(verdicts) == 2 and Verdict.CORRECT in verdicts:
+                yield previous, cell

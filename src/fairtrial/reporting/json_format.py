@@ -26,6 +26,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "arms": {
             name: asdict(arm) | asdict(report.plan.arms[name]) for name, arm in report.arms.items()
         },
+        "ranking": [asdict(rank) for rank in report.ranking],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "clusters": [asdict(cluster) for cluster in report.clusters],
         "delta": asdict(report.delta) if report.delta else None,
@@ -50,6 +51,7 @@ def cell_json(cell: Cell) -> dict[str, Any]:
         "reused": cell.reused,
         "second_try": cell.second_try,
         "cost": cell.usage.cost,
+        "stage": cell.usage.stage,
         "seconds": cell.seconds,
     }
 

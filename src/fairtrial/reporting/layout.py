@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 WIDTH = 80
+_LABEL_WIDTH = 36
 
 # Control characters, direction overrides and lone surrogates could drive a terminal or break it.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -43,6 +44,37 @@ def table(rows: Sequence[Sequence[str]], *, left: int = 1, indent: str = "") -> 
         ).rstrip()
         for row in cells
     ]
+
+
+def fitted_table(rows: Sequence[Sequence[str]], *, indent: str = "") -> list[str]:
+    """A table that fits the terminal: columns that do not fit go below, under the same labels."""
+    cells = [[_label(text) for text in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    bands: list[list[int]] = [[0]]
+    for column in range(1, len(widths)):
+        if len(indent) + sum(widths[c] + 2 for c in bands[-1]) + widths[column] > WIDTH:
+            bands.append([0])
+        bands[-1].append(column)
+    lines = []
+    for band in bands:
+        lines += ["", *table([[row[c] for c in band] for row in cells], indent=indent)]
+    return lines[1:]
+
+
+def _label(text: str) -> str:
+    """One short line. The middle goes, as long names tend to differ at their ends."""
+    line = re.sub("[\t\n]", " ", printable(text))
+    half = _LABEL_WIDTH // 2
+    return line if len(line) <= _LABEL_WIDTH else f"{line[: half - 2]}...{line[1 - half :]}"
+
+
+def amount(tasks: float) -> str:
+    """A number of tasks, which repeats can make fractional."""
+    return f"{tasks:.2g}" if tasks < 0.1 else f"{tasks:,.2f}".rstrip("0").rstrip(".")
+
+
+def span(interval: tuple[float, float] | None) -> str:
+    return " to ".join(map(percent, interval or ())) or "-"
 
 
 def percent(share: float | None) -> str:

@@ -34,10 +34,27 @@ class Counts:
 
 
 @dataclass(frozen=True, slots=True)
+class TagCounts(Counts):
+    correct_rate: float | None
+    interval: Interval | None
+    tasks: int
+
+
+@dataclass(frozen=True, slots=True)
 class CheckCounts:
     passed: int
     ran: int
     score: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class FunnelStep:
+    step: str
+    own: bool
+    """Whether it is a `stage` that the arm named, not a step of grading."""
+    entered: int
+    lost: int
+    left: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,9 +69,43 @@ class ArmSummary(Counts):
     cost: float | None
     outcomes: Mapping[str, int]
     by_check: Mapping[str, CheckCounts]
-    by_tag: Mapping[str, Mapping[str, Counts]]
+    by_tag: Mapping[str, Mapping[str, TagCounts]]
     tasks: int
     groups: int
+    score_interval: Interval | None
+    by_check_type: Mapping[str, CheckCounts]
+    by_stage: Mapping[str, Counts]
+    funnel: Sequence[FunnelStep]
+
+
+@dataclass(frozen=True, slots=True)
+class Rank:
+    rank: int | None
+    """Equal scores share a rank. None for an arm with no score."""
+    arm: str
+    score: float | None
+    interval: Interval | None
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """One side of a shift, in tasks."""
+
+    answered: float
+    correct: float
+    wrong: float
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """How verdicts moved between two sets of attempts. A task weighs 1, whatever its repeats."""
+
+    tasks: int
+    before: Standing
+    after: Standing
+    moves: Mapping[str, float]
+    """By names such as `wrong_to_correct`."""
+    note: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +120,7 @@ class Comparison:
     groups: int
     better: Sequence[str]
     worse: Sequence[str]
+    shift: Shift
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +135,9 @@ class Delta:
     against: str
     fixed: Sequence[str]
     regressed: Sequence[str]
+    arms: Mapping[str, Shift]
+    renamed: Mapping[str, str]
+    """An arm's name in the earlier run, where it differs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +151,13 @@ class Report:
     cells: Sequence[Cell]
     """Those that have a graded attempt."""
     plan: Plan
+    ranking: Sequence[Rank]
+    funnel_stages: Sequence[str]
+    """The stages at which any arm gave up, in the order of every funnel."""
+    tags: Sequence[str]
+    """The tags to draw, the most telling first."""
+    tags_chosen: bool
+    """Whether the user asked for them, and so wants every row."""
 
     @property
     def graded_anything(self) -> bool:

@@ -1,0 +1,37 @@
+"""The report for a terminal. Each module draws a section, and computes no figure."""
+
+from collections.abc import Iterable
+
+from fairtrial.reporting.model import Report
+from fairtrial.reporting.text_format import (
+    advice,
+    breakdown,
+    changes,
+    failures,
+    heading,
+    lifts,
+    losses,
+    scores,
+    totals,
+)
+
+
+def render(report: Report, *, where: str = "") -> str:
+    """`where` is what a suggested command needs in order to find this suite and store."""
+    sections: list[Iterable[str]] = [
+        heading.heading(report),
+        totals.arms(report),
+        totals.denominators(report),
+        lifts.lifts(report),
+        scores.ranking(report),
+        totals.pass_at(report),
+        totals.costs(report),
+        losses.funnel(report),
+        *(breakdown.by_tag(report, tag) for tag in report.tags),
+        breakdown.other_tags(report),
+        failures.not_correct(report),
+        changes.delta(report),
+        advice.warnings(report),
+        advice.next_step(report, where),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"

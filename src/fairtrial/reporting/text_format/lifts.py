@@ -1,0 +1,31 @@
+"""Each arm against its baseline."""
+
+from collections.abc import Iterator
+
+from fairtrial.reporting.layout import counted, points, some_of, wrap
+from fairtrial.reporting.model import Report
+from fairtrial.reporting.text_format.changes import shift_lines
+
+
+def lifts(report: Report) -> Iterator[str]:
+    for pair in report.comparisons:
+        low, high = map(points, pair.interval)
+        yield from wrap(
+            f"{pair.arm} against {pair.baseline}: {pair.verdict}. Lift {points(pair.lift)} points"
+            f" (95% interval {low} to {high})",
+            rest="  ",
+        )
+        worse = f" ({some_of(pair.worse)})" if pair.worse else ""
+        left_out = f"; {pair.left_out:,} left out" if pair.left_out else ""
+        yield from wrap(
+            f"over {counted(pair.tasks, 'paired task')}{left_out}: better on {len(pair.better):,},"
+            f" worse on {len(pair.worse):,}{worse}",
+            "  ",
+        )
+        # Between right and wrong alone, the line above has said it all.
+        if any(
+            n for name, n in pair.shift.moves.items() if "abstained" in name or "failed" in name
+        ):
+            yield from shift_lines(pair.shift, "  ")
+    if len(report.arms) > 1 and not any(arm.baseline for arm in report.plan.arms.values()):
+        yield "Mark one arm `baseline: true` to see the others' lift over it."
