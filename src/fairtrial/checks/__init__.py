@@ -13,6 +13,8 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "python": "fairtrial.checks.function:PythonFunction",
         "compiles": "fairtrial.checks.compiles:Compiles",
         "tests": "fairtrial.checks.tests:Tests",
+        "html": "fairtrial.checks.html:Html",
+        "css": "fairtrial.checks.css:Css",
     },
 )
 

@@ -1,0 +1,1 @@
+"""Reading and comparing HTML and CSS, as plain functions."""

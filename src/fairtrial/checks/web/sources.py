@@ -1,0 +1,71 @@
+"""Where an answer's HTML and CSS are: in a file, in a page's styles, or in a chat reply."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from fairtrial.checks.subject import Subject
+from fairtrial.checks.web.markup import select
+from fairtrial.core.protocols import Case
+
+_THOUGHT = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.S)
+_BLOCK = re.compile(r"(```++|~~~++)[ \t]*+([\w-]*+)[^\n`<{]*+\n?(.*?)(?:\1|\Z)", re.S)
+_CODE_SPAN = re.compile(r"`([^`\n]++)`")
+_TAG = re.compile(r"<[a-zA-Z]")
+_STYLE_TAG = re.compile(r"<(?:style|link)\b", re.I)
+_PROSE = re.compile(r"\A[^{}@/]*(?:[:.!?]\s*\n|: +|\n\n)(?<!,\n\n)(?=[^{}]*\w[^{}]*\{)")
+
+
+def markup_of(subject: Subject) -> str:
+    """Of a reply, its last block of HTML that does not merely quote an earlier one."""
+    text = subject.text or ""
+    if subject.path is not None:
+        return text
+    answer = ""
+    for label, code in _blocks(text, _TAG):
+        is_html = label in ("html", "htm", "xhtml", "xml", "svg") or not label
+        if is_html and _TAG.search(code) and "".join(code.split()) not in "".join(answer.split()):
+            answer = code
+    return answer
+
+
+def css_of(subject: Subject, case: Case) -> str:
+    text = subject.text or ""
+    if subject.path is not None:
+        is_page = subject.path.lower().endswith((".html", ".htm")) or text.lstrip()[:1] == "<"
+        return _styles(text, subject.path, case) if is_page else text
+    sheets = []
+    for label, code in _blocks(text, re.compile(r"\{")):
+        if label != "css" and _STYLE_TAG.search(code):
+            sheets.append(_styles(code, "", case))
+        elif label in ("css", "scss", ""):
+            sheets.append(code if label else _PROSE.sub("", code))
+    return "\n".join(sheets)
+
+
+def _blocks(reply: str, sign_of_code: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+    """Label and code of each fenced block; failing those, the bare code or the code spans."""
+    reply = _THOUGHT.sub("", reply.replace("\r\n", "\n"))
+    if blocks := _BLOCK.findall(reply):
+        yield from ((label.lower(), code) for _, label, code in blocks)
+    elif sign_of_code.search(bare := _CODE_SPAN.sub("", reply)):
+        yield "", bare
+    elif spans := [span for span in _CODE_SPAN.findall(reply) if sign_of_code.search(span)]:
+        yield "", max(spans, key=len)
+
+
+def _styles(markup: str, path: str, case: Case) -> str:
+    """A page's style elements and the workspace's sheets that it links, in order."""
+    sheets = []
+    for node in select(markup, "style, link[rel~=stylesheet i][href]"):
+        css = node.text()
+        if node.tag == "link":
+            href = re.split(r"[?#]", node.attributes["href"] or "")[0]
+            target = posixpath.normpath(posixpath.join(posixpath.dirname(path), href)).lstrip("/")
+            workspace = case.submission.workspace
+            known = target in case.sandbox.paths(workspace)
+            file = case.sandbox.read(workspace, target) if known else None
+            css = file.text.removeprefix("\ufeff") if file and file.kind != "link" else ""
+        media = node.attributes.get("media")
+        sheets.append(f"@media {media} {{{css}}}" if media and media != "screen" else css)
+    return "\n".join(sheets)
