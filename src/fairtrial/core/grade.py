@@ -7,6 +7,20 @@ from typing import Literal, Self
 from fairtrial.core.files import Changes, Workspace
 
 
+class Memo:
+    """Findings that one check made on its way to its own, for the next check of the answer."""
+
+    def __init__(self) -> None:
+        self._findings: list[tuple[object, Finding]] = []
+
+    def keep(self, inputs: object, finding: "Finding") -> None:
+        """`inputs` is all that could change the finding."""
+        self._findings.append((inputs, finding))
+
+    def recall(self, inputs: object) -> "Finding | None":
+        return next((finding for known, finding in self._findings if known == inputs), None)
+
+
 @dataclass(frozen=True, slots=True)
 class Submission:
     """An attempt as checks see it: the answer is out of the reply and in its file."""
@@ -16,6 +30,7 @@ class Submission:
     """The answer file's final text, else the reply."""
     start: Workspace = field(default_factory=Workspace)
     changes: Changes = field(default_factory=dict)
+    memo: Memo = field(default_factory=Memo, compare=False, repr=False, kw_only=True)
 
     @property
     def workspace(self) -> Workspace:

@@ -1,0 +1,82 @@
+"""Which files of a workspace are compiled, and how."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Self
+
+from fairtrial.core.files import Changes, Files, Workspace
+from fairtrial.core.grade import Submission
+from fairtrial.core.protocols import Sandbox
+from fairtrial.languages.elixir import syntax
+from fairtrial.languages.elixir.tampering import is_answer
+
+_NOT_SOURCE_FOLDERS = ("_build", "deps", "priv", "config", "node_modules")
+_REQUIRED = re.compile(r"\b(?:require|compile|eval)_file\b[^\n]*?([\w.-]+\.exs?)\"")
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    """All that decides whether an answer compiles: equal builds end alike."""
+
+    workspace: Workspace
+    changed: Sequence[str]
+    sources: Sequence[str]
+    """Compiled together, except for those that Mix compiles itself."""
+    required: Sequence[str]
+    """Left for the source that loads them by name."""
+
+    @classmethod
+    def plan(cls, submission: Submission, kept: Changes, tests: Files, sandbox: Sandbox) -> Self:
+        """Test scripts and their data are no part of a build; other files among `tests` are."""
+        support = {path: file for path, file in tests.items() if _is_compiled_with(path)}
+        workspace = submission.start.with_changes({**kept, **support})
+        written = {path: file for path, file in {**kept, **support}.items() if file}
+        if sandbox.read(workspace, "mix.exs"):
+            candidates = [p for p in written if not _in_inner_project(p, workspace, sandbox)]
+        else:
+            candidates = [p for p in sandbox.paths(workspace) if p in written or p.endswith(".ex")]
+        texts = {
+            path: file.text
+            for path in sorted(filter(_may_be_source, candidates))
+            if (file := sandbox.read(workspace, path))
+            # A script that defines nothing is an agent's experiment, and is not run.
+            and (path.endswith(".ex") or is_answer(file, submission) or _defines(file.text))
+        }
+        by_name = {name for text in texts.values() for name in _REQUIRED.findall(text)}
+        required = [path for path in texts if PurePosixPath(path).name in by_name]
+        sources = [path for path in texts if path not in required]
+        return cls(workspace, sorted(kept), sources, required)
+
+    @property
+    def request(self) -> Mapping[str, Sequence[str]]:
+        own = any(path == "mix.exs" or path.startswith("config/") for path in self.changed)
+        return {
+            "project": ["changed" if own else "given"],
+            "changed": self.changed,
+            "source": self.sources,
+            "required": self.required,
+        }
+
+
+def _is_compiled_with(path: str) -> bool:
+    return path.endswith(".ex") or path == "mix.exs" or path.startswith(("config/", "lib/"))
+
+
+def _may_be_source(path: str) -> bool:
+    where = PurePosixPath(path)
+    hidden = any(part.startswith(".") for part in where.parts)
+    if hidden or where.parts[0] in _NOT_SOURCE_FOLDERS or where.name == "mix.exs":
+        return False
+    return where.suffix in (".ex", ".exs")
+
+
+def _defines(code: str) -> bool:
+    return bool(syntax.definitions(code))
+
+
+def _in_inner_project(path: str, workspace: Workspace, sandbox: Sandbox) -> bool:
+    """Mix compiles a path dependency, or an application of an umbrella, as a project of its own."""
+    folders = PurePosixPath(path).parents[:-1]
+    return any(sandbox.read(workspace, f"{folder}/mix.exs") for folder in folders)

@@ -1,0 +1,41 @@
+defmodule Fairtrial.Guard do
+  @moduledoc "Keeps the answer from changing how ExUnit judges it."
+
+  import Fairtrial.Channel, only: [report: 1]
+
+  @filters [:exclude, :include, :only_test_ids]
+
+  @doc "Puts back the settings that choose which tests run."
+  def restore_filters(settings) do
+    for key <- @filters, Application.get_env(:ex_unit, key) != settings[key] do
+      report([:tampering, "changed ExUnit's #{key} setting"])
+
+      if settings[key],
+        do: Application.put_env(:ex_unit, key, settings[key]),
+        else: Application.delete_env(:ex_unit, key)
+    end
+  end
+
+  @doc "Forgets the test modules that the answer brought along."
+  def forget_tests do
+    :ok = Supervisor.terminate_child(ExUnit.Supervisor, ExUnit.Server)
+    {:ok, _} = Supervisor.restart_child(ExUnit.Supervisor, ExUnit.Server)
+  end
+
+  @doc "Where the modules that judge the answer come from."
+  def origins do
+    own = :code.lib_dir(:ex_unit) ++ ~c"/ebin"
+    core = :code.lib_dir(:elixir) ++ ~c"/ebin"
+    [{Kernel, core} | for(module <- Application.spec(:ex_unit, :modules), do: {module, own})]
+  end
+
+  @doc "Stops the run if one of those modules was replaced."
+  def check_modules(origins) do
+    for {module, folder} <- origins, {:file, file} <- [:code.is_loaded(module)] do
+      unless is_list(file) and :filename.dirname(file) == folder do
+        report([:tampering, "redefined #{inspect(module)}"])
+        throw({:stop, :fault, "the answer redefines #{inspect(module)}"})
+      end
+    end
+  end
+end

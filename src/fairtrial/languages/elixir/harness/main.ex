@@ -1,0 +1,40 @@
+defmodule Fairtrial.Main do
+  @moduledoc "Compiles the answer and then, if there are tests, runs them in the same VM."
+
+  import Fairtrial.Channel, only: [report: 1]
+  alias Fairtrial.{Build, Channel, Formatter, Guard, Tests}
+
+  def run do
+    folder = System.fetch_env!("FAIRTRIAL_HARNESS")
+    request = take_request(Path.join(folder, "request"))
+    Channel.open(hd(request.("nonce")))
+
+    for module <- [__MODULE__, Build, Channel, Formatter, Guard, Tests] do
+      Code.ensure_loaded!(module)
+      :code.stick_mod(module)
+    end
+
+    report([:started])
+
+    try do
+      ExUnit.start(autorun: false)
+      settings = Build.run(request, Path.join(folder, "ebin"))
+      report([:compiled])
+      if request.("target") != [], do: Tests.run(request, settings)
+    catch
+      {:stop, event, detail} -> report([event, detail])
+      kind, reason -> report([:fault, Exception.format_banner(kind, reason, __STACKTRACE__)])
+    end
+
+    report([:done])
+    # Skips the exit hooks, among which ExUnit would run again.
+    :erlang.halt(0)
+  end
+
+  # The file holds keys and values in turn, between NULs. It is gone before the answer loads.
+  defp take_request(path) do
+    pairs = path |> File.read!() |> :binary.split(<<0>>, [:global]) |> Enum.chunk_every(2)
+    File.rm!(path)
+    fn key -> for [^key, value] <- pairs, do: value end
+  end
+end
