@@ -18,6 +18,7 @@ class BaseCheck(Settings):
     version: ClassVar[int] = 1
     """Raised when the same answer could get another finding, so that stored grades go stale."""
     gate: ClassVar[bool] = False
+    reads_good: ClassVar[bool] = False
 
     type: str
     id: str = ""

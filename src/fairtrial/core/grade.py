@@ -61,6 +61,8 @@ class Finding:
     tampering: Sequence[str] = ()
     """What the answer did to the tests or their runner. It had no effect on the grade."""
     cpu_seconds: float = 0.0
+    applies: bool = True
+    """False if the answer holds nothing for the check to judge. The score then leaves it out."""
 
     @classmethod
     def of(cls, passed: bool, detail: str = "", output: str = "") -> Self:

@@ -97,6 +97,8 @@ class Case:
     task: Task
     submission: Submission
     sandbox: Sandbox
+    good: Sequence[Submission] = ()
+    """The task's good answers, for a check that `reads_good`."""
 
 
 class Check(Protocol):
@@ -115,6 +117,10 @@ class Check(Protocol):
     @property
     def gate(self) -> bool:
         """Whether its failure makes the score 0."""
+
+    @property
+    def reads_good(self) -> bool:
+        """Whether it measures an answer against the good ones, so that editing them regrades."""
 
     def identity(self) -> object:
         """All of the check that could change a finding: settings, test files and its version."""

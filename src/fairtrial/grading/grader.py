@@ -1,6 +1,7 @@
 """The one path from an attempt to its outcome, for first grading and regrading alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import SandboxError, StoreError
@@ -11,6 +12,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Case, Check, Sandbox
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
+from fairtrial.grading.scaffolds import Built, Scaffolds
 from fairtrial.grading.submission import submit, why_no_progress
 from fairtrial.grading.toolbox import Toolbox
 from fairtrial.grading.workspaces import SetupFailed, Workspaces
@@ -26,6 +28,7 @@ class Grader:
     def __init__(self, store: Store, sandbox: Sandbox, *, fresh: bool = False) -> None:
         self.workspaces = Workspaces(store.folder / "workspaces", sandbox)
         self.toolbox = Toolbox(sandbox)
+        self.scaffolds = Scaffolds(self.workspaces, self.toolbox, sandbox)
         self._store = store
         self._sandbox = sandbox
         self._fresh = fresh
@@ -36,6 +39,8 @@ class Grader:
             return Graded(attempt.failure, detail=attempt.detail)
         try:
             start = self.workspaces.prepare(task.input.start)
+            built = self.scaffolds.prepare(task.scaffold) if task.scaffold else None
+            project = self.scaffolds.under(start, built) if built else start
         except SetupFailed as error:
             return Graded(Outcome.SETUP_FAILURE, detail=str(error))
         submission = submit(task, attempt, start, self._sandbox)
@@ -47,9 +52,13 @@ class Grader:
                 (GRADER_VERSION, self._sandbox.name),
                 (task.id, task.input, task.language, task.answer_file),
                 (submission.reply, submission.changes),
+                *([built.key] if built else ()),
+                *task.answer_files,
             )
+            if built:
+                submission = built.without_protected(replace(submission, start=project))
             case = Case(task, submission, self._sandbox)
-            grades = [self._grade(check, case, subject) for check in task.checks]
+            grades = [self._grade(c, _as_seen_by(c, case, built), subject) for c in task.checks]
             outcome, detail = _outcome(grades)
         if attempt.cut_off and outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL):
             outcome, detail = Outcome.CONTEXT_LIMIT, "the reply was cut off by its token limit"
@@ -58,15 +67,28 @@ class Grader:
     def _grade(self, check: Check, case: Case, subject: str) -> Grade:
         versions = [self.toolbox.version(tool) for tool in check.tools(case.task)]
         key = key_of(subject, check.identity(), versions)
+        if check.reads_good:
+            key = key_of(key, case.task.good)
         with self._lock(key):
             known = None if self._fresh else self._store.reusable_finding(key)
             if known is None:
-                finding = _run(check, case)
+                finding = _run(check, _with_good(case) if check.reads_good else case)
                 known = self._store.add_finding(key, finding), finding
         number, finding = known
         return Grade(
             check.id, check.type, check.required, check.gate, check.weight, finding, number
         )
+
+
+def _as_seen_by(check: Check, case: Case, built: Built | None) -> Case:
+    return replace(case, sandbox=built.sandbox_for(check, case.task)) if built else case
+
+
+def _with_good(case: Case) -> Case:
+    task = case.task
+    attempts = (Attempt(task.input.prompt, good.reply, changes=good.files) for good in task.good)
+    good = [submit(task, attempt, case.submission.start, case.sandbox) for attempt in attempts]
+    return replace(case, good=good)
 
 
 def _run(check: Check, case: Case) -> Finding:
@@ -90,7 +112,7 @@ def _outcome(grades: Sequence[Grade]) -> tuple[Outcome, str]:
 
 def _score(grades: Sequence[Grade]) -> float:
     """The weighted mean of the checks that could run, and 0 if a gate failed."""
-    ran = [grade for grade in grades if grade.finding.passed is not None]
+    ran = [g for g in grades if g.finding.passed is not None and g.finding.applies]
     if not ran or any(grade.gate and not grade.finding.passed for grade in ran):
         return 0.0
     weights = [grade.weight for grade in ran]

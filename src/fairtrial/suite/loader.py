@@ -9,6 +9,7 @@ from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
 from fairtrial.suite.settings import Place
 from fairtrial.suite.tasks import Registries, TaskReader
@@ -38,12 +39,14 @@ def load_suite(path: Path, store: Path, registries: Registries, *, arms: bool = 
     place = Place(path.parent, private=(path, store))
     settings = problems.validate(SuiteSettings, root, place)
 
-    reader = TaskReader(registries, place, problems)
+    scaffolds = ScaffoldReader(root, place, problems)
+    reader = TaskReader(registries, place, problems, scaffolds)
+    reader.weights = settings.weights if settings else {}
     tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600)
     if root.has("tasks") and not root.entries("tasks"):
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 
-    place = replace(place, private=(*place.private, *reader.sources))
+    place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
     opened = _open_arms(root, registries, place, problems) if arms else {}
     problems.raise_any()
     assert settings is not None

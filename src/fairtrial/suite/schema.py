@@ -12,6 +12,7 @@ from pydantic import (
 )
 
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, Settings, WorkspacePath
+from fairtrial.suite.weights import Weights
 
 
 def _printable(name: str) -> str:
@@ -43,6 +44,25 @@ class ExampleSettings(Settings):
         return value if isinstance(value, dict) else {"reply": value}
 
 
+class ScaffoldSettings(Settings):
+    path: ExistingPath | None = None
+    files: TextFiles = Field(default_factory=dict)
+    setup: OneOrMore[str] = ()
+    service: OneOrMore[str] = ()
+    ready: str | None = None
+    env: dict[Annotated[str, Field(pattern=r"^\w+$")], str] = Field(default_factory=dict)
+    mounts: OneOrMore[ExistingPath] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _other_spellings(cls, value: object) -> object:
+        if not isinstance(value, dict):
+            return {"path": value}
+        same = dict.fromkeys(("workspace", "folder", "dir", "project"), "path")
+        same["services"] = "service"
+        return {key if same.get(key) in value else same.get(key, key): value[key] for key in value}
+
+
 class TaskSettings(Settings):
     id: Name
     prompt: str
@@ -51,20 +71,35 @@ class TaskSettings(Settings):
     files: TextFiles = Field(default_factory=dict)
     workspace: ExistingPath | None = None
     setup: str | None = None
+    scaffold: Any = None
     answer_file: WorkspacePath | None = None
+    answer_files: OneOrMore[WorkspacePath] = ()
     entry_points: OneOrMore[str] = ()
     expects: Literal["change", "reply", "nothing"] | None = None
     split: Split = "dev"
     group: Name | None = None
     timeout: Duration | None = None
     checks: Any = None
+    weights: Weights | None = None
     good: OneOrMore[ExampleSettings] = ()
     bad: OneOrMore[ExampleSettings] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _first_of_several_files(cls, value: object) -> object:
+        if isinstance(value, dict):
+            own = value.get("answer_file")
+            several = own if isinstance(own, list) else value.get("answer_files")
+            if several and (own is None or own is several):
+                first = several[0] if isinstance(several, list) else several
+                return {**value, "answer_file": first, "answer_files": several}
+        return value
 
 
 class ImportSettings(Settings):
     source: str = Field(alias="from")
     path: ExistingPath
+    scaffold: Any = None
     only: OneOrMore[str] = ()
     exclude: OneOrMore[str] = ()
     tasks: dict[str, Any] = Field(default_factory=dict)
@@ -94,7 +129,10 @@ class SuiteSettings(Settings):
     name: Name | None = None
     repeats: PositiveInt = 1
     timeout: Duration = 600
+    weights: Weights = Field(default_factory=dict)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
     arms: dict[Name, Any] = Field(default_factory=dict)
+    scaffold: Any = None
+    scaffolds: dict[Name, Any] = Field(default_factory=dict)
     tasks: Any

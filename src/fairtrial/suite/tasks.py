@@ -16,8 +16,10 @@ from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.importers import IMPORTERS
 from fairtrial.suite.reading import read_folder
+from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import ExampleSettings, ImportSettings, TaskSettings
 from fairtrial.suite.settings import Place
+from fairtrial.suite.weights import weighted
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +43,15 @@ class _Draft:
 
 
 class TaskReader:
-    def __init__(self, registries: Registries, place: Place, problems: Problems) -> None:
+    def __init__(
+        self, registries: Registries, place: Place, problems: Problems, scaffolds: ScaffoldReader
+    ) -> None:
+        self._scaffolds = scaffolds
         self._registries = registries
         self._place = place
         self._problems = problems
+        self.weights: Mapping[str, float] = {}
+        """By kind of check, for tasks that set none."""
         self._drafts: dict[str, _Draft] = {}
         self._imported: dict[str, None] = {}
         self.sources: dict[Path, None] = {}
@@ -99,6 +106,7 @@ class TaskReader:
         if entry is None or added_checks is None:
             return
         self.sources[entry.path] = None
+        scaffold = self._scaffolds.setting(spot, place)
         known = len(self._drafts), len(self._problems)
         pool = list(importer(entry.path, self._problems))
         ids = dict.fromkeys(map(additions.id_of, pool))
@@ -107,6 +115,7 @@ class TaskReader:
             if draft := self._draft(imported, place):
                 own = draft.settings
                 added = {"tags": own.tags | entry.tags, "split": entry.split or own.split}
+                added |= scaffold
                 checks = [*draft.checks, *added_checks]
                 self._keep(_Draft(imported, own.model_copy(update=added), checks))
         if known == (len(self._drafts), len(self._problems)):
@@ -129,7 +138,10 @@ class TaskReader:
     def _draft(self, spot: Spot, place: Place) -> _Draft | None:
         settings = self._problems.validate(TaskSettings, spot, place)
         checks = self._checks(spot, place)
-        return None if settings is None else _Draft(spot, settings, checks or ())
+        scaffold = self._scaffolds.setting(spot, place)
+        if settings is None:
+            return None
+        return _Draft(spot, settings.model_copy(update=scaffold), checks or ())
 
     def _keep(self, draft: _Draft) -> None:
         first = self._drafts.setdefault(draft.settings.id, draft)
@@ -162,7 +174,8 @@ class TaskReader:
 
     def _finish(self, draft: _Draft, timeout: float) -> Task:
         spot, settings = draft.spot, draft.settings
-        checks = self._named_checks(draft)
+        weights = self.weights if settings.weights is None else settings.weights
+        checks = weighted(self._named_checks(draft), weights)
         task = Task(
             id=settings.id,
             input=TaskInput(settings.prompt, Start(self._files(draft), settings.setup)),
@@ -178,6 +191,8 @@ class TaskReader:
             bad=tuple(map(_example, settings.bad)),
             timeout=settings.timeout or timeout,
             origin=(spot.file, spot.line),
+            scaffold=self._scaffolds.chosen(settings.scaffold, checks),
+            answer_files=_answer_files(settings),
         )
         if not checks and not spot.entries("checks"):
             cause = f"task '{task.id}' has no checks, so nothing could prove an answer right"
@@ -229,6 +244,11 @@ class TaskReader:
             raise InputError(draft.spot.at("workspace").problem("'workspace' must be a folder"))
         private = {*self._place.private, *self.sources}
         return {**read_folder(folder, private.__contains__, keep_git=True), **files}
+
+
+def _answer_files(settings: TaskSettings) -> tuple[str, ...]:
+    paths = tuple(dict.fromkeys(filter(None, (settings.answer_file, *settings.answer_files))))
+    return paths if len(paths) > 1 else ()
 
 
 def _as_files(texts: Mapping[str, str]) -> Files:

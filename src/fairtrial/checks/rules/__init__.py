@@ -1,0 +1,1 @@
+"""The named rules behind `quality` and `template`, one file per language."""
