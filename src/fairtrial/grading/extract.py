@@ -11,13 +11,12 @@ from fairtrial.grading.assemble import Assembler, final_block
 from fairtrial.grading.declines import declines
 from fairtrial.grading.fences import MARKDOWN_LABELS, Block, fenced_blocks, tidy, visible_text
 from fairtrial.grading.labels import is_transcript, label_fits, named_path
+from fairtrial.grading.several import Named, placed
 from fairtrial.grading.unfenced import unfenced_blocks, without_trailing_prose
 from fairtrial.languages import language_named, language_of
+from fairtrial.languages.markup import Markup
 
 _PROSE_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
-
-_Named = Sequence[tuple[str | None, Block]]
-"""Blocks in order, each with the path that the reply gives it."""
 
 
 def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -> dict[str, str]:
@@ -35,11 +34,13 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
     if not text.strip() or declines(reply):
         return {}
     own_path = str(PurePosixPath(target)) if target else None
-    known = {*task.input.start.files, *filter(None, [own_path])}
+    known = {*task.input.start.files, *task.answer_files, *filter(None, [own_path])}
     named = [(named_path(block, known), block) for block in fenced_blocks(text)]
     is_prose = PurePosixPath(target or "").suffix.lower() in _PROSE_EXTENSIONS
     if not is_prose:
         named = list(_unwrapped(named, known))
+    if task.answer_files:
+        named = list(placed(named, task))
     files = {path: block.code for path, block in named if path and _is_writable(path)}
     if target is None or own_path is None:
         return _without_clashes(files, known)
@@ -49,7 +50,7 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
         if own_path not in files:  # any other path is one that the document speaks of
             return {target: _document(text, [block for _, block in named])}
         answer: str | None = files[own_path]
-    elif language:
+    elif language and not isinstance(language, Markup):
         answer = _source(text, named, own_path, task, language, starting_text)
     else:
         answer = files.get(own_path) or _other_file(text, named, own_path)
@@ -57,7 +58,7 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
     return _without_clashes(files, known) | ({target: answer} if answer else {})
 
 
-def _unwrapped(named: _Named, known: set[str]) -> Iterator[tuple[str | None, Block]]:
+def _unwrapped(named: Named, known: set[str]) -> Iterator[tuple[str | None, Block]]:
     """The blocks, with those inside a Markdown block in its place, unless that is a file."""
     for path, block in named:
         if path is None and block.label in MARKDOWN_LABELS:
@@ -68,7 +69,7 @@ def _unwrapped(named: _Named, known: set[str]) -> Iterator[tuple[str | None, Blo
 
 
 def _source(
-    text: str, named: _Named, target: str, task: Task, language: Language, starting_text: str
+    text: str, named: Named, target: str, task: Task, language: Language, starting_text: str
 ) -> str | None:
     """The answer file in a language that we can read."""
     assembler = Assembler(task, language, starting_text)
@@ -80,7 +81,8 @@ def _source(
     if own:
         return assembler.best_guess(own)
     # Told no file name, a model makes one up.
-    misnamed = [block for path, block in named if path and path not in task.input.start.files]
+    others = {*task.input.start.files, *task.answer_files}
+    misnamed = [block for path, block in named if path and path not in others]
     if answer := assembler.definition(misnamed):
         return answer
     if any(path for path, _ in named):
@@ -96,8 +98,8 @@ def _defines(blocks: Sequence[Block], language: Language) -> bool:
     return any(language.definitions(block.code) for block in blocks)
 
 
-def _other_file(text: str, named: _Named, target: str) -> str | None:
-    """The answer file in a format that we cannot read."""
+def _other_file(text: str, named: Named, target: str) -> str | None:
+    """The answer file in a format that has no definitions to assemble."""
     if not named:
         return None if text.lstrip().startswith("```") else tidy(text)
     blocks = [block for path, block in named if path is None]

@@ -12,6 +12,10 @@ LANGUAGES: Registry[Language] = Registry(
         "python": "fairtrial.languages.python:PYTHON",
         "javascript": "fairtrial.languages.javascript:JAVASCRIPT",
         "elixir": "fairtrial.languages.elixir:ELIXIR",
+        "html": "fairtrial.languages.markup:HTML",
+        "css": "fairtrial.languages.markup:CSS",
+        "heex": "fairtrial.languages.markup:HEEX",
+        "eex": "fairtrial.languages.markup:EEX",
     },
 )
 

@@ -46,9 +46,28 @@ def first_error(root: SgNode) -> str | None:
 
 def without(code: str, nodes: Iterable[SgNode]) -> str:
     """The code less these nodes. Lines keep their numbers."""
+    return blanked(code, map(span, nodes))
+
+
+def blanked(code: str, spans: Iterable[tuple[int, int]]) -> str:
+    return replaced(code, (blank(code, start, end) for start, end in spans))
+
+
+def blank(code: str, start: int, end: int) -> tuple[int, int, str]:
+    """The edit that takes this stretch out and keeps its line breaks."""
+    return start, end, "\n" * code.count("\n", start, end) or " "
+
+
+def replaced(code: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """The code with each (start, end, text) put in. An edit inside an earlier one is dropped."""
     kept, position = [], 0
-    for start, end in sorted(map(span, nodes)):
+    for start, end, text in sorted(edits):
         if start >= position:
-            kept += [code[position:start], "\n" * code.count("\n", start, end) or " "]
+            kept += [code[position:start], text]
             position = end
     return "".join([*kept, code[position:]])
+
+
+def error_at(code: str, position: int, message: str) -> str:
+    line = code.count("\n", 0, position) + 1
+    return f"line {line}: {message}"

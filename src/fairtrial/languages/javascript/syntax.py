@@ -4,9 +4,15 @@ import re
 
 from fairtrial.languages import trees
 
+# A variable is a definition if it is exported or holds a function: `const sum = add(1, 2)` is
+# more likely an example of use.
 _DEFINITION = re.compile(
-    r"^(?:export\s+(?:default\s+)?)?(?:(?:async\s+)?function[\s*]+|(?:class|const|let|var)\s+)([\w$]+)",
-    re.MULTILINE,
+    r"""^(?:export\s++(?:default\s++)?|module\.exports\s*+=\s*+)?
+         (?:(?:async\s++)?function[\s*]++|class\s++(?!extends\b))([\w$]++)
+      | ^export\s++(?:const|let|var)\s++([\w$]++)
+      | ^(?:(?:const|let|var)\s++|(?:module\.)?exports\.)([\w$]++)\s*+=\s*+(?:async\b\s*+)?
+         (?:function\b|class\b|(?:[\w$]++|\((?:[^()]|\([^()]*+\))*+\))\s*+=>)""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -15,7 +21,7 @@ def syntax_error(code: str) -> str | None:
 
 
 def definitions(code: str) -> list[str]:
-    return list(dict.fromkeys(_DEFINITION.findall(without_comments(code))))
+    return list(dict.fromkeys(map("".join, _DEFINITION.findall(without_comments(code)))))
 
 
 def without_comments(code: str) -> str:
