@@ -22,8 +22,8 @@ async function main() {
     bail: 0,
     coverage: false,
     collectCoverage: false,
-    testRegex: ['.'],
-    testMatch: [],
+    testRegex: [],
+    testMatch: ['**/*'],
     testRunner: require.resolve('./jest_runner.cjs'),
     ...(request.configured ? {} : { config: JSON.stringify({ rootDir: process.cwd() }) }),
   };
