@@ -38,7 +38,9 @@ class Compiles(BaseCheck):
         return language_for(task, [self.file, task.answer_file, *task.input.start.files])
 
     def _paths(self, case: Case, language: Language) -> list[str]:
-        if named := self.file or case.task.answer_file:
-            return [named]
+        if self.file:
+            return [self.file]
         written = (path for path, file in case.submission.changes.items() if file is not None)
-        return sorted(path for path in written if path.endswith(tuple(language.extensions)))
+        own = [case.task.answer_file] if case.task.answer_file else []
+        others = case.task.answer_files if own else sorted(written)
+        return own + [p for p in others if p.endswith(tuple(language.extensions)) and p not in own]

@@ -53,6 +53,8 @@ class Job:
     """Open descriptor 3 for writing: a harness reports there, apart from the program's output."""
     keep_at: Path | None = None
     """If the program exits 0, its workspace becomes this new folder, fit to be a `base`."""
+    ordinary_user: bool = False
+    """Even if root runs fairtrial, the program is not user 0, which some servers refuse to be."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from fairtrial.core.files import Files
@@ -28,6 +29,9 @@ class Scaffold:
     service: str | None = None
     """A shell line that starts what the tests need, inside each check's sandbox."""
     env: Mapping[str, str] = field(default_factory=dict)
+    ready: str | None = None
+    """A shell line that exits 0 once the service is up. Without it, `service` must return."""
+    mounts: Sequence[Path] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +71,5 @@ class Task:
     origin: tuple[str, int | None] | None = None
     """The file and line that define it."""
     scaffold: Scaffold | None = None
+    answer_files: Sequence[str] = ()
+    """For an answer in several files, all of them; `answer_file` is one."""

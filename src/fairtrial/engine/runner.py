@@ -89,6 +89,8 @@ class Runner:
     def _attempt(self, order: Order, arm: Arm) -> Attempt:
         task = order.task
         try:
+            if task.scaffold:  # so that a broken one costs no attempt
+                self.grader.scaffolds.prepare(task.scaffold)
             workspace = self.grader.workspaces.prepare(task.input.start)
             timeout = attempt_timeout(task, arm)
             request = Request(task.id, task.input, workspace, order.slot.repeat, timeout)

@@ -29,7 +29,7 @@ def run_suite(
     tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
     orders = plan_orders(suite, tasks, arms, store, options)
     _refuse_what_cannot_work(suite, orders, runner.prices)
-    runner.grader.toolbox.require(tasks)
+    runner.grader.toolbox.require(tasks, runner.grader.scaffolds.provides)
     plan = Plan(
         suite.name,
         sandbox.name,
@@ -48,7 +48,7 @@ def regrade_run(
     tasks = {t.id: t for t in select_tasks(suite, options.tasks) if t.id in source.plan.tasks}
     if not tasks:
         raise InputError(Problem(f"run '{source.name}' has none of the suite's tasks"))
-    runner.grader.toolbox.require(tasks.values())
+    runner.grader.toolbox.require(tasks.values(), runner.grader.scaffolds.provides)
     orders = [
         Order(cell.slot, tasks[cell.slot.task], stored=cell.attempt_id, second_try=cell.second_try)
         for cell in store.cells(source)

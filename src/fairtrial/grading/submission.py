@@ -1,30 +1,40 @@
 """An attempt as checks see it."""
 
 from fairtrial.core.attempt import Attempt
-from fairtrial.core.files import File, Workspace
+from fairtrial.core.files import Changes, File, Workspace
 from fairtrial.core.grade import Submission
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import Task
 from fairtrial.grading.declines import declines
 from fairtrial.grading.extract import extract_files
 
+_RUN_FILES = ("compiles", "tests")
+
 
 def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> Submission:
     """If the arm left the answer file alone, an answer in its reply becomes that file."""
     changes = dict(attempt.changes)
     path = task.answer_file
-    if path is None:
-        return Submission(attempt.reply, attempt.reply, start, changes)
-    if path not in changes and not declines(attempt.reply):
-        stub = sandbox.read(start, path)
+    if _reply_holds_the_files(task, changes) and not declines(attempt.reply):
+        stub = sandbox.read(start, path) if path else None
         given = extract_files(attempt.reply, attempt.reply_kind, task, stub.text if stub else "")
         for name, text in given.items():
             before = sandbox.read(start, name)
             if name not in changes and (before is None or before.text != text):
                 runs = before is not None and before.kind == "executable"
                 changes[name] = File(File.of(text).data, "executable" if runs else "file")
+    if path is None:
+        return Submission(attempt.reply, attempt.reply, start, changes)
     answer = sandbox.read(start.with_changes(changes), path)
     return Submission(attempt.reply, answer.text if answer else "", start, changes)
+
+
+def _reply_holds_the_files(task: Task, changes: Changes) -> bool:
+    if task.answer_file is not None:
+        return changes.keys().isdisjoint([task.answer_file, *task.answer_files])
+    # The answer to a question may quote a file without meaning to write it.
+    reads_files = any(c.type in _RUN_FILES or getattr(c, "file", None) for c in task.checks)
+    return not changes and (task.expects == "change" or reads_files or task.scaffold is not None)
 
 
 def why_no_progress(task: Task, submission: Submission) -> str | None:

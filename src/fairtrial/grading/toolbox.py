@@ -1,6 +1,6 @@
 """The programs that checks need: whether they work here, and their versions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import decode
@@ -28,13 +28,16 @@ class Toolbox:
                 self._versions[argv] = None if missing else said if result.ok else ""
         return self._versions[argv]
 
-    def require(self, tasks: Iterable[Task]) -> None:
+    def require(
+        self, tasks: Iterable[Task], provided: Callable[[Task, str], bool] = lambda *_: False
+    ) -> None:
         """Refuse, naming each missing program once, before any money is spent."""
         missing: dict[str, Problem] = {}
         for task in tasks:
             for check in task.checks:
                 for tool in check.tools(task):
-                    if tool.program not in missing and self.version(tool) is None:
+                    lacking = tool.program not in missing and self.version(tool) is None
+                    if lacking and not provided(task, tool.program):
                         cause = (
                             f"check '{check.id}' of task '{task.id}' needs {tool.program}, which"
                             f" is not installed or does not run. To get it: {tool.install}"

@@ -1,5 +1,7 @@
 """Starting workspaces. One with a `setup` is built once and kept in the store."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 from fairtrial.core.errors import FairtrialError
@@ -9,6 +11,7 @@ from fairtrial.core.keys import key_of
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import Start
+from fairtrial.sandbox.registries import with_registries, without_passwords
 
 _SETUP_LIMITS = Limits(seconds=1800, memory=None, disk=None, processes=4096, fair_clock=False)
 
@@ -30,23 +33,27 @@ class Workspaces:
         """Raises SetupFailed. A failure is remembered for this run only."""
         if start.setup is None:
             return Workspace(start.files)
-        key = key_of(start)
+        job = Job(["/bin/sh", "-c", start.setup], Workspace(start.files))
+        return Workspace(base=self.build(key_of(start), job, "setup"))
+
+    def build(self, key: str, job: Job, name: str) -> Path:
+        """The folder that the job leaves, run with a network unless it is already kept."""
         built = self._folder / key
         with self._lock(key):
             if key not in self._failures and not built.is_dir():
-                self._build(key, start.setup, Workspace(start.files), built)
+                self._folder.mkdir(exist_ok=True)
+                job = replace(job, network=True, limits=_SETUP_LIMITS, keep_at=built)
+                result = self._sandbox.run(with_registries(job))
+                if not result.ok:
+                    output = without_passwords(decode(result.stdout + result.stderr))
+                    detail = f"{name} {result.ending}: {telling_line(output)}".removesuffix(": ")
+                    self._failures[key] = SetupFailed(detail, output)
         if key in self._failures:
             raise self._failures[key]
-        return Workspace(base=built)
+        return built
 
-    def _build(self, key: str, setup: str, files: Workspace, built: Path) -> None:
-        self._folder.mkdir(exist_ok=True)
-        argv = ["/bin/sh", "-c", setup]
-        result = self._sandbox.run(
-            Job(argv, files, network=True, limits=_SETUP_LIMITS, keep_at=built)
-        )
-        if not result.ok:
-            output = decode(result.stdout + result.stderr)
-            last_line = output.strip().rpartition("\n")[2][:200]
-            detail = f"setup {result.ending}: {last_line}".removesuffix(": ")
-            self._failures[key] = SetupFailed(detail, output)
+
+def telling_line(output: str) -> str:
+    """The line that names the cause: Mix and npm put it first, and most programs last."""
+    first = re.search(r"^(?:\*\* \(|npm (?:error|ERR!) (?!code|syscall|errno)).*", output, re.M)
+    return (first[0] if first else output.strip().rpartition("\n")[2])[:200]

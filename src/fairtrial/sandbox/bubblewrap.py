@@ -10,7 +10,7 @@ from fairtrial.core.errors import SandboxError
 from fairtrial.core.job import Job
 from fairtrial.sandbox import diagnosis, tools
 from fairtrial.sandbox.launching import LaunchingSandbox
-from fairtrial.sandbox.orders import Places
+from fairtrial.sandbox.orders import NOBODY, Places
 from fairtrial.sandbox.scratch import scratch_root
 from fairtrial.sandbox.view import mask, standard_view
 
@@ -62,6 +62,8 @@ class Bubblewrap(LaunchingSandbox):
 
     def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
         command = [*self._command, "--bind", str(folder), SCRATCH]
+        if job.ordinary_user and os.getuid() == 0:
+            command += ["--uid", NOBODY, "--gid", NOBODY]
         if not job.network:
             command.append("--unshare-net")
         for name, inside in self._inside.items():

@@ -13,6 +13,7 @@ from fairtrial.core.files import Changes, File, encode, stays_inside
 from fairtrial.core.job import ASIDE, HOME, WORKSPACE, Job, JobResult
 from fairtrial.sandbox.launcher.messages import Entry, Layer, Order, Report
 
+NOBODY = "65534"
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
@@ -52,6 +53,7 @@ def order_for(job: Job, places: Places, inherited: Mapping[str, str]) -> Order:
     order.stdin, order.channel = job.stdin, job.channel
     order.scratch, order.workspace = places.scratch, places.workspace
     order.base, order.confined = places.base, places.confined
+    order.started_by_root = os.getuid() == 0
     order.layers = {
         places.workspace: _layer(job.workspace.layer),
         places.home: _layer(job.home),

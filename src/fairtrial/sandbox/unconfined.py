@@ -1,12 +1,13 @@
 """`--sandbox none`: fresh folders, a clean environment and limits, but no walls."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fairtrial.core.job import Job
 from fairtrial.sandbox.launching import LaunchingSandbox
-from fairtrial.sandbox.orders import Places
-from fairtrial.sandbox.tools import certificate_variables, toolchain_variables
+from fairtrial.sandbox.orders import NOBODY, Places
+from fairtrial.sandbox.tools import certificate_variables, locate, toolchain_variables
 
 
 class Unconfined(LaunchingSandbox):
@@ -26,4 +27,6 @@ class Unconfined(LaunchingSandbox):
         return self._variables
 
     def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
+        if job.ordinary_user and os.getuid() == 0 and (unshare := locate("unshare")):
+            return [str(unshare), f"--map-user={NOBODY}", f"--map-group={NOBODY}"]
         return []

@@ -21,6 +21,7 @@ PYTHON = Tool(sys.executable, "reinstall fairtrial")
 
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
+    "PYTHONPATH": "",  # A scaffold's packages are added once the harness has loaded.
     "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     # Numeric libraries start a thread per core, each with its own buffers.
     "OMP_NUM_THREADS": "1",

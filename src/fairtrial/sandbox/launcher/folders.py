@@ -87,7 +87,7 @@ def copy(source: str, target: str) -> None:
     for path, status in listing(source).items():
         old, new = f"{source}/{path}", f"{target}/{path}"
         if stat.S_ISDIR(status.st_mode):
-            os.mkdir(new)
+            os.mkdir(new, status.st_mode & 0o777 | 0o700)
         elif stat.S_ISLNK(status.st_mode):
             os.symlink(os.readlink(old), new)
         elif stat.S_ISREG(status.st_mode):

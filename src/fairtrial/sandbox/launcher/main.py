@@ -55,7 +55,7 @@ def _prepare(order: Order) -> None:
     if kernel and order.confined:
         with open("/proc/self/oom_score_adj", "wb") as score:
             score.write(b"1000")  # If the machine runs out of memory, jobs go first.
-        if os.getuid() == 0:
+        if order.started_by_root:
             kernel.protect_from_root()
         kernel.seal()
     elif kernel:

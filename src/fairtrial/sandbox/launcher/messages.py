@@ -15,6 +15,8 @@ class Order:
     channel: bool
     confined: bool
     """Whether the launcher is process 1 of namespaces that are the job's alone."""
+    started_by_root: bool
+    """If so, the job owns root's files, whichever user it seems to be."""
     scratch: str
     """The folder that holds everything the job can write."""
     workspace: str

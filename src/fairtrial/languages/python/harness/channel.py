@@ -28,6 +28,7 @@ def serve(main: Callable[..., None]) -> None:
     report, request = _accept()
     streams = (sys.stdout, sys.stderr)
     try:
+        _add_scaffold_packages()
         main(report, **request)
         report("done", True)
     except BaseException as error:
@@ -40,6 +41,17 @@ def serve(main: Callable[..., None]) -> None:
             stream.flush()
     finally:
         _exit(status)  # Threads and exit handlers that the answer left get no say.
+
+
+def _add_scaffold_packages() -> None:
+    if folders := os.environ.get("FAIRTRIAL_PYTHONPATH"):
+        import site
+
+        os.environ["PYTHONPATH"] = folders
+        sys.path[1:1] = folders.split(os.pathsep)
+        for folder in folders.split(os.pathsep):
+            if folder.endswith("site-packages"):
+                site.addsitedir(folder)  # Editable installs are .pth files.
 
 
 def _accept() -> tuple[Report, dict[str, object]]:
