@@ -9,6 +9,8 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "equals": "fairtrial.checks.text:Equals",
         "contains": "fairtrial.checks.text:Contains",
         "regex": "fairtrial.checks.text:Regex",
+        "pattern": "fairtrial.checks.pattern:Pattern",
+        "parses": "fairtrial.checks.parses:Parses",
         "command": "fairtrial.checks.command:Command",
         "python": "fairtrial.checks.function:PythonFunction",
         "compiles": "fairtrial.checks.compiles:Compiles",

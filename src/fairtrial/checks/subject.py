@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from fairtrial.core.protocols import Case, Language
 from fairtrial.core.task import Task
 from fairtrial.languages import language_named, language_of
+from fairtrial.languages.reading.code import Code
+
+NO_LANGUAGE = "the language of its code is unknown; give the task a `language` or `answer_file`"
 
 _FENCED = re.compile(r"^( *```+ *(\S*).*\n)((?s:.*?))(?=^ *```|\Z)( *`*)", re.MULTILINE)
 
@@ -22,6 +25,25 @@ class Subject:
     @property
     def name(self) -> str:
         return self.path or "the reply"
+
+    def code(self, or_whole: bool = False) -> list[Code]:
+        """A file's code, or each block of a reply. `or_whole` takes any unfenced reply as code."""
+        text = (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
+        if self.language is None:
+            return []
+        blocks = [] if self.path else _FENCED.findall(text)
+        if not blocks:
+            is_code = self.path or or_whole or self.language.syntax_error(text) is None
+            return [Code(text, self.language)] if is_code else []
+        read = ((b[2], language_named(b[1]) if b[1] else self.language) for b in blocks)
+        return [Code(code, language) for code, language in read if language]
+
+    def prose(self) -> str:
+        """All that `code` leaves out."""
+        text = (self.text or "").replace("\r\n", "\n").replace("\r", "\n")
+        for code in self.code():
+            text = text.replace(code.text, "", 1)
+        return text
 
     def without_comments(self, text: str) -> str:
         """The text with plain line ends and, where it is code, no comments."""
@@ -53,6 +75,22 @@ def subject_of(case: Case, file: str | None) -> Subject:
     return Subject(path, text, language_of(path) or (declared if is_script else None))
 
 
+def subjects_of(case: Case, file: str | None) -> list[Subject]:
+    """That file, else every answer file, else the reply."""
+    return [subject_of(case, path) for path in _paths_read(case.task, file) or [""]]
+
+
+def language_read(task: Task, file: str | None) -> Language | None:
+    """The main language of `subjects_of`."""
+    own = next(filter(None, map(language_of, _paths_read(task, file))), None)
+    return own or language_for(task, [])
+
+
+def _paths_read(task: Task, file: str | None) -> list[str]:
+    paths = [file] if file else [task.answer_file, *task.answer_files]
+    return list(dict.fromkeys(filter(None, paths)))
+
+
 def language_for(task: Task, paths: Iterable[str | None]) -> Language | None:
     """The task's language, else that of the first path that has one."""
     if task.language:
@@ -62,7 +100,7 @@ def language_for(task: Task, paths: Iterable[str | None]) -> Language | None:
 
 def toolchain_misfit(task: Task, language: Language | None) -> str | None:
     if language is None and not task.language:
-        return "the language of its code is unknown; give the task a `language` or `answer_file`"
+        return NO_LANGUAGE
     if language is None or language.toolchain is None:
         name = language.name if language else task.language
         return f"fairtrial cannot compile or test {name}; use a `command` check"

@@ -1,49 +1,56 @@
 """`equals`, `contains` and `regex`: checks on the text of a file or of the reply."""
 
 import re
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
 
 from fairtrial.checks.base import BaseCheck
-from fairtrial.checks.subject import Subject, subject_of
+from fairtrial.checks.subject import Subject, subjects_of
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
+from fairtrial.languages.reading import constants
+from fairtrial.languages.reading.code import Code, mere_mentions, says, spellings, unwrapped
 
 REGEX_SECONDS = 5
 
 
 class TextCheck(BaseCheck):
+    version: ClassVar[int] = 2
+
     text: str
     absent: bool = False
     ignore_case: bool = False
 
-    def matches(self, found: str, subject: Subject) -> bool:
+    def matches(self, subject: Subject) -> bool:
         raise NotImplementedError
 
-    def describe(self, matched: bool, found: str) -> str:
+    def describe(self, matched: bool, subject: Subject) -> str:
         """What was seen, in words that follow the name of the file."""
         raise NotImplementedError
 
     def run(self, case: Case) -> Finding:
-        subject = subject_of(case, self.file)
-        if subject.text is None:
-            return Finding.of(False, f"{subject.name} does not exist")
-        found = subject.without_comments(subject.text)
+        asked = subjects_of(case, self.file)
+        subjects = [each for each in asked if each.text is not None]
+        if not subjects:
+            return Finding.of(False, f"{asked[0].name} does not exist")
         try:
-            matched = self.matches(found, subject)
+            found = next(filter(self.matches, subjects), None)
         except TimeoutError:
             return Finding.error(f"the pattern backtracked for {REGEX_SECONDS} s; simplify it")
-        return Finding.of(matched != self.absent, f"{subject.name} {self.describe(matched, found)}")
+        name = found.name if found else subjects[0].name if len(subjects) == 1 else "the answer"
+        seen = self.describe(found is not None, found or subjects[0])
+        return Finding.of((found is not None) != self.absent, f"{name} {seen}")
 
 
 class Equals(TextCheck):
-    def matches(self, found: str, subject: Subject) -> bool:
-        expected = subject.without_comments(self.text)
+    def matches(self, subject: Subject) -> bool:
+        found, expected = map(subject.without_comments, (subject.text or "", self.text))
         return self._normal(found, subject) == self._normal(expected, subject)
 
-    def describe(self, matched: bool, found: str) -> str:
-        expected = _quoted(self.text)
+    def describe(self, matched: bool, subject: Subject) -> str:
+        found, expected = subject.without_comments(subject.text or ""), _quoted(self.text)
         return f"is {expected}" if matched else f"is {_quoted(found)}, not {expected}"
 
     def _normal(self, text: str, subject: Subject) -> str:
@@ -56,14 +63,37 @@ class Equals(TextCheck):
 class Contains(TextCheck):
     text: Annotated[str, Field(min_length=1)]
 
-    def matches(self, found: str, subject: Subject) -> bool:
-        wanted = self.text.replace("\r\n", "\n")
-        if self.ignore_case:
-            wanted, found = wanted.casefold(), found.casefold()
-        pattern = _whole_numbers(wanted, in_prose=subject.language is None)
-        return re.search(pattern, found) is not None
+    literal: bool = False
+    """Layout and spelling count, though comments still do not."""
 
-    def describe(self, matched: bool, found: str) -> str:
+    def matches(self, subject: Subject) -> bool:
+        wanted = self.text.replace("\r\n", "\n")
+        prose, pattern = subject.prose(), wanted
+        if self.ignore_case:
+            prose, pattern = prose.casefold(), wanted.casefold()
+        in_prose = re.search(_whole_numbers(pattern, in_prose=subject.language is None), prose)
+        return bool(in_prose) or any(self._in_code(code, wanted) for code in subject.code())
+
+    def _in_code(self, code: Code, wanted: str) -> bool:
+        text, language = code.view_for(wanted), code.language.name
+        if self._as_written(text, wanted, language):
+            return True
+        if self.literal:
+            return False
+        # Who forbids a pipe or a constant's name forbids that spelling, not what it stands for.
+        if says(text, wanted, language, self.ignore_case, respell=not self.absent):
+            return True
+        return self._as_written(constants.inlined(text, language), wanted, language)
+
+    def _as_written(self, text: str, wanted: str, language: str) -> bool:
+        pattern = _whole_numbers(wanted, in_prose=False)
+        if re.match(r"[a-z]\w*\(", wanted):
+            pattern = r"(?<!\w)" + pattern  # `eval(` is not in `literal_eval(`
+        found = [m.span() for m in re.finditer(pattern, text, re.I if self.ignore_case else 0)]
+        mentions = mere_mentions(text, wanted, language) if found else []
+        return any(not any(a <= start and end <= b for a, b in mentions) for start, end in found)
+
+    def describe(self, matched: bool, subject: Subject) -> str:
         return f"{'contains' if matched else 'does not contain'} {_quoted(self.text)}"
 
 
@@ -80,14 +110,24 @@ def _valid_pattern(pattern: str) -> str:
 class Regex(TextCheck):
     text: Annotated[str, Field(min_length=1), AfterValidator(_valid_pattern)]
 
-    def matches(self, found: str, subject: Subject) -> bool:
+    def matches(self, subject: Subject) -> bool:
         import regex
 
-        flags = regex.IGNORECASE if self.ignore_case else 0
-        match = regex.search(self.text, found, flags, concurrent=True, timeout=REGEX_SECONDS)
-        return match is not None
+        pattern = regex.compile(self.text, regex.IGNORECASE if self.ignore_case else 0)
+        texts = self._texts(subject)
+        return any(pattern.search(t, concurrent=True, timeout=REGEX_SECONDS) for t in texts)
 
-    def describe(self, matched: bool, found: str) -> str:
+    def _texts(self, subject: Subject) -> Iterator[str]:
+        if subject.path is None or subject.language is None:
+            yield subject.without_comments(subject.text or "")
+        plain = re.sub(r"\A(?:\(\?\w+\))?\^?(?:\\s[*+]?)?|\\(?=\W)", "", self.text)
+        for code in subject.code():
+            with_pipes = not self.absent and bool(re.search(r"\|>.*\w\w", plain))
+            for spelling in spellings(code.view_for(plain), code.language.name, with_pipes):
+                if spelling.strip() or not code.text.strip():
+                    yield from dict.fromkeys([spelling, unwrapped(spelling)])
+
+    def describe(self, matched: bool, subject: Subject) -> str:
         return f"{'matches' if matched else 'does not match'} {_quoted(self.text)}"
 
 
