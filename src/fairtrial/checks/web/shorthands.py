@@ -101,8 +101,8 @@ def _by_kind(name: str, value: Value) -> Longhands:
             is_size = _among("cover contain auto")
             size = tuple(w for w in value[at + 1 : at + 3] if is_size(w) or is_amount(w))
             found["background-size"], value = size, value[:at] + value[at + 1 + len(size) :]
-    if name.startswith(("border", "outline")) and value == ("0",):
-        value = ("none",)
+    if name.startswith(("border", "outline")) and value in (("0",), ("none",)):
+        value = ("0", "none")  # either one draws no line
     for word in value:
         part = next(part for part, takes in parts.items() if takes(word))
         found[part] = (*(found[part] or ()), word)

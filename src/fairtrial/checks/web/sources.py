@@ -13,18 +13,19 @@ _BLOCK = re.compile(r"(```++|~~~++)[ \t]*+([\w-]*+)[^\n`<{]*+\n?(.*?)(?:\1|\Z)",
 _CODE_SPAN = re.compile(r"`([^`\n]++)`")
 _TAG = re.compile(r"<[a-zA-Z]")
 _STYLE_TAG = re.compile(r"<(?:style|link)\b", re.I)
-_PROSE = re.compile(r"\A[^{}@/]*(?:[:.!?]\s*\n|: +|\n\n)(?<!,\n\n)(?=[^{}]*\w[^{}]*\{)")
+_PROSE = re.compile(r"\A[^{}@/]*(?:[:.!?]\s*\n|: +|\n\n)(?<!,\n\n)(?=\s*+[^{}]{1,500}+\{)")
 
 
 def markup_of(subject: Subject) -> str:
-    """Of a reply, its last block of HTML that does not merely quote an earlier one."""
+    """Of a reply, its last HTML block that is no quote of, or remark on, an earlier one."""
     text = subject.text or ""
     if subject.path is not None:
         return text
     answer = ""
     for label, code in _blocks(text, _TAG):
         is_html = label in ("html", "htm", "xhtml", "xml", "svg") or not label
-        if is_html and _TAG.search(code) and "".join(code.split()) not in "".join(answer.split()):
+        is_remark = 3 * len(code) < len(answer) or "".join(code.split()) in "".join(answer.split())
+        if is_html and _TAG.search(code) and not is_remark:
             answer = code
     return answer
 
