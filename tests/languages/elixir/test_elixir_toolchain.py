@@ -1,10 +1,14 @@
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
+from fairtrial.core.attempt import Attempt
 from fairtrial.core.files import File, Workspace
 from fairtrial.core.job import Job
-from tests.support.checking import case, check
+from fairtrial.grading.grader import Grader
+from fairtrial.store import Store
+from tests.support.checking import case, check, task
 
 
 def module(body, name="Sum"):
@@ -136,6 +140,27 @@ def test_a_project_without_its_dependencies_is_not_the_answers_fault(answer):
     assert run_tests(answer(RIGHT, start)).passed is None
 
 
+def test_an_answer_that_breaks_a_path_dependency_is_wrong(answer):
+    start = {
+        "mix.exs": project(more=', deps: [{:dep, path: "dep"}]'),
+        "dep/mix.exs": project("dep"),
+    }
+    assert run_tests(answer(module("oops()"), start, file="dep/lib/dep.ex")).passed is False
+
+
+def test_the_grader_starts_one_vm_for_compiles_and_tests(sandbox, tmp_path):
+    checks = [check("compiles", id="compiles"), check("tests", id="t", files={"a_test.exs": TEST})]
+    job = task(checks=checks, answer_file="sum.ex", language="elixir", expects="change")
+    with closing(Store(tmp_path, write=True)) as store:
+        grades = Grader(store, sandbox).grade(job, Attempt("", RIGHT)).grades
+    assert [
+        (grade.type, grade.finding.passed, grade.finding.cpu_seconds > 0) for grade in grades
+    ] == [
+        ("compiles", True, False),
+        ("tests", True, True),
+    ]
+
+
 def test_the_projects_alias_and_application_run_before_the_tests(answer):
     step = "fn _ -> System.put_env(~s(READY), ~s(yes)) end"
     mix = project(more=f', aliases: [test: [{step}, "test"]]')
@@ -150,7 +175,7 @@ def test_the_projects_alias_and_application_run_before_the_tests(answer):
 def test_compiles_finds_the_same_alone_as_after_the_tests_and_then_costs_nothing(answer, code):
     alone = check("compiles").run(answer(code, MIX))
     both = answer(code, MIX)
-    run_tests(both)
+    run_tests(both, timeout=90)
     shared = check("compiles").run(both)
     assert (shared.passed, shared.detail) == (code == RIGHT, alone.detail)
     assert shared.cpu_seconds == 0 < alone.cpu_seconds
@@ -163,6 +188,7 @@ def test_a_warm_project_sees_an_answer_of_the_same_size_and_keeps_its_dependenci
     texts = {
         "mix.exs": project(more=', deps: [{:dep, path: "dep"}]'),
         "lib/sum.ex": RIGHT,
+        "lib/other.ex": module('IO.puts("building the rest")', "Other"),
         "dep/mix.exs": project("dep"),
         "dep/lib/dep.ex": module('IO.puts("building the dependency")', "Dep"),
     }
@@ -175,4 +201,4 @@ def test_a_warm_project_sees_an_answer_of_the_same_size_and_keeps_its_dependenci
     submission = replace(wrong.submission, start=Workspace(base=built))
     finding = run_tests(replace(wrong, submission=submission))
     assert finding.score == 0.5
-    assert "building the dependency" not in finding.output
+    assert "building the" not in finding.output

@@ -21,7 +21,8 @@ class Build:
     """All that decides whether an answer compiles: equal builds end alike."""
 
     workspace: Workspace
-    changed: Sequence[str]
+    shapes_project: bool
+    """The answer changed what Mix needs in order to load: mix.exs, config or a dependency."""
     sources: Sequence[str]
     """Compiled together, except for those that Mix compiles itself."""
     required: Sequence[str]
@@ -47,21 +48,27 @@ class Build:
         by_name = {name for text in texts.values() for name in _REQUIRED.findall(text)}
         required = [path for path in texts if PurePosixPath(path).name in by_name]
         sources = [path for path in texts if path not in required]
-        return cls(workspace, sorted(kept), sources, required)
+        shapes_project = any(
+            _is_setting(path) or _in_inner_project(path, workspace, sandbox) for path in kept
+        )
+        return cls(workspace, shapes_project, sources, required)
 
     @property
     def request(self) -> Mapping[str, Sequence[str]]:
-        own = any(path == "mix.exs" or path.startswith("config/") for path in self.changed)
         return {
-            "project": ["changed" if own else "given"],
-            "changed": self.changed,
+            "project": ["changed" if self.shapes_project else "given"],
+            "changed": sorted(self.workspace.layer),
             "source": self.sources,
             "required": self.required,
         }
 
 
 def _is_compiled_with(path: str) -> bool:
-    return path.endswith(".ex") or path == "mix.exs" or path.startswith(("config/", "lib/"))
+    return path.endswith(".ex") or path.startswith("lib/") or _is_setting(path)
+
+
+def _is_setting(path: str) -> bool:
+    return path in ("mix.exs", "mix.lock") or path.startswith("config/")
 
 
 def _may_be_source(path: str) -> bool:

@@ -34,7 +34,7 @@ def screen(submission: Submission, tests: Files, sandbox: Sandbox) -> tuple[Chan
             continue
         elif old and where.parts[0] in ("test", "deps") and not is_answer(new, submission):
             tampering.append(f"{verb} {path}")
-        elif _changes_settings(where, old, new):
+        elif _changes_settings(where, old, new) and not is_answer(new, submission):
             tampering.append(f"changed how tests run in {path}")
         elif any(test.startswith(f"{path}/") or path.startswith(f"{test}/") for test in tests):
             tampering.append(f"{verb} {path}, where the tests belong")

@@ -39,7 +39,11 @@ class ElixirToolchain:
             is_built = path.endswith(".ex") or path in (*build.sources, *build.required)
             if not is_built and (error := syntax.syntax_error(file.text)):
                 return Finding.of(False, f"{path}: {error}")
-        finding = submission.memo.recall((build, limits))
+        finding = submission.memo.recall(build)
+        if finding and finding.cpu_seconds < limits.seconds:
+            finding = replace(finding, cpu_seconds=0.0)  # The tests' finding has counted them.
+        else:
+            finding = submission.memo.recall((build, limits))
         if finding is None:
             record = self._harness.run(build.request, build.workspace, sandbox, limits)
             finding = replace(_compiled(record), cpu_seconds=record.result.cpu_seconds)
@@ -59,7 +63,10 @@ class ElixirToolchain:
         helpers = _helpers(targets, workspace, sandbox)
         request = {**build.request, "target": targets, "helper": helpers}
         record = self._harness.run(request, workspace, sandbox, limits)
-        if record.all("compiled") or record.all("uncompiled") or record.result.exceeded:
+        if record.all("compiled") or record.all("uncompiled"):
+            spent = record.result.cpu_seconds
+            submission.memo.keep(build, replace(_compiled(record), cpu_seconds=spent))
+        elif record.result.exceeded:
             submission.memo.keep((build, limits), _compiled(record))
         return replace(record, events=_test_events(record, tests)).finding(tampering)
 

@@ -14,9 +14,10 @@ defmodule Fairtrial.Build do
   def run(request, ebin) do
     Code.put_compiler_option(:ignore_module_conflict, true)
     mix? = File.regular?("mix.exs")
+    if mix?, do: mark_changed(request.("changed"))
     if mix?, do: blaming(request, &load_project/0)
     settings = Application.get_all_env(:ex_unit)
-    if mix?, do: compile_project(request)
+    if mix?, do: compile_project()
 
     folders = if mix?, do: Mix.Project.config()[:elixirc_paths], else: []
     outside = &Enum.reject(&1, fn path -> Enum.any?(folders, fn f -> holds?(f, path) end) end)
@@ -46,9 +47,7 @@ defmodule Fairtrial.Build do
       throw({:stop, event, "the Mix project does not load: " <> banner})
   end
 
-  defp compile_project(request) do
-    mark_changed(request.("changed"))
-
+  defp compile_project do
     case Mix.Task.run("compile", @mix_flags) do
       {:error, diagnostics} ->
         errors = for %{severity: :error} = d <- diagnostics, do: {d.file, d.position, d.message}
