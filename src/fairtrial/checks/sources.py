@@ -40,13 +40,14 @@ def sources_of(case: Case, submission: Submission, file: str | None) -> list[Sou
     """That file; else the answer file and other code written, less tests; else the reply's code."""
     named, declared = file or case.task.answer_file, case.task.language or ""
     written = [] if file else sorted(submission.changes)
-    others = [p for p in written if p != named and not _NOT_THE_ANSWER.search(p)]
+    others = [p for p in written if not _NOT_THE_ANSWER.search(p)]
     paths = [named] if named else []
+    paths += [] if file else case.task.answer_files
     paths += [path for path in others if language_name(path) not in ("", *_PROSE)]
     if not paths:
         return _in_reply(submission.reply, declared)
     sources = []
-    for path in paths:
+    for path in dict.fromkeys(paths):
         found = case.sandbox.read(submission.workspace, path)
         if found is not None and found.kind != "link":
             language = language_name(path) or ("" if PurePosixPath(path).suffix else declared)

@@ -11,15 +11,13 @@ from fairtrial.checks.rules.model import Rule, Tally
 from fairtrial.checks.sources import Source, language_name
 from fairtrial.core.errors import suggestion
 from fairtrial.core.task import Task
-from fairtrial.languages import trees
+from fairtrial.languages import language_named, trees
+from fairtrial.languages.reading import patterns
+from fairtrial.languages.reading.code import Code
+from fairtrial.languages.reading.patterns import GRAMMARS
 from fairtrial.suite.settings import OneOrMore, Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
-GRAMMARS = {
-    **{name: name for name in ("python", "javascript", "elixir", "html", "css")},
-    "heex": "html",
-    "eex": "html",
-}
 
 
 class OwnRule(Settings):
@@ -37,16 +35,24 @@ class OwnRule(Settings):
         return self
 
     def lines(self, source: Source) -> list[int]:
-        config: Any = {"rule": self.rule or {"pattern": self.pattern}}
-        root = trees.parse(source.text, GRAMMARS[source.language])
-        return [trees.line_of(node) for node in root.find_all(config)]
+        config: Any = {"rule": self.rule}
+        if self.pattern is None:
+            root = trees.parse(source.text, GRAMMARS[source.language])
+            return [trees.line_of(node) for node in root.find_all(config)]
+        language = language_named(source.language)
+        assert language is not None
+        code = Code(source.text, language).view_for(self.pattern)
+        found = patterns.find(code, self.pattern, source.language, respell=False)
+        return [trees.line_of(found)] if found else []
 
     def fault(self, language: str) -> str | None:
+        if self.pattern is not None:
+            return patterns.fault(self.pattern, language)
         try:
             self.lines(Source("", language, ""))
         except Exception as error:  # ast-grep raises plain Exceptions for a rule's shape
             cause = str(error).split("Stack backtrace")[0].strip().splitlines()[-1]
-            return cause.strip().lstrip("0123456789: ").replace("µ", "$")
+            return cause.strip().lstrip("0123456789: ")
         return None
 
 
