@@ -27,22 +27,23 @@ def _jest_project(exercise: Path, tests: Mapping[str, str]) -> dict[str, object]
     if any("node:test" in text for text in tests.values()):
         return None
     track = [parent.parent for parent in exercise.parents[1:2] if parent.name == "exercises"]
-    home = next((p for p in (exercise, *track) if (p / "package.json").is_file()), exercise)
-    has_package = (home / "package.json").is_file()
-    package = read_object(home / "package.json", _Package) if has_package else _Package()
+    # The track's list comes first, as the copy in an exercise can lag behind it.
+    manifests = [home / "package.json" for home in (*track, exercise)]
+    package = next((read_object(p, _Package) for p in manifests if p.is_file()), _Package())
     listed = package.dependencies | package.for_development
     needed = {name: listed[name] for name in sorted(listed) if not _NOT_FOR_TESTING.fullmatch(name)}
-    files = {name: text_within(home, name) for name in _JEST_CONFIGS if (home / name).is_file()}
-    manifest: dict[str, object] = {"private": True, "devDependencies": _jest(needed)}
-    if not any(name.startswith("babel") for name in files):
+    files = _configs(exercise) or next(map(_configs, track), {})
+    manifest: dict[str, object] = {"private": True}
+    has_babel = any(name.startswith("babel") for name in files)
+    if not has_babel:
         manifest["babel"] = package.babel or _PLAIN_BABEL
-        if not package.babel:
-            manifest["devDependencies"] = _PLAIN_JEST | needed
+    is_complete = "jest" in needed and (has_babel or package.babel)
+    manifest["devDependencies"] = needed if is_complete else _PLAIN_JEST | needed
     return {"files": {**files, "package.json": json.dumps(manifest, indent=2)}}
 
 
-def _jest(needed: dict[str, str]) -> dict[str, str]:
-    return needed if "jest" in needed else _PLAIN_JEST | needed
+def _configs(folder: Path) -> dict[str, str]:
+    return {name: text_within(folder, name) for name in _JEST_CONFIGS if (folder / name).is_file()}
 
 
 @dataclass(frozen=True, slots=True)
