@@ -61,12 +61,13 @@ def _command_line(written: object, info: ValidationInfo) -> CommandLine:
     return CommandLine(words, beside, [place_of(info).find(word) for word in beside])
 
 
+WrittenCommand = Annotated[
+    CommandLine, PlainValidator(_command_line, json_schema_input_type=str | list[str])
+]
+
+
 class Command(BaseCheck):
-    line: Annotated[
-        CommandLine,
-        PlainValidator(_command_line, json_schema_input_type=str | list[str]),
-        Field(alias="run"),
-    ]
+    line: WrittenCommand = Field(alias="run")
     files: dict[WorkspacePath, str] = Field(default_factory=dict)
     timeout: Duration = 60
 
@@ -92,16 +93,16 @@ class Command(BaseCheck):
         return [Tool(name, f"install {name}, or mend the check's `run`") for name in programs]
 
     def run(self, case: Case) -> Finding:
-        result = case.sandbox.run(self._job(case))
+        result = case.sandbox.run(self.job(case))
         said = decode(result.stderr.strip() or result.stdout.strip()).rpartition("\n")[2]
         detail = one_line(f"the command {result.ending}" + (f": {said}" if said else ""))
-        if missing := self._missing_program(result):
+        if missing := self.missing_program(result):
             finding = Finding.error(f"the command needs {missing}, which cannot be run here")
         else:
             finding = Finding.of(result.ok, detail)
         return replace(finding, output=evidence(result), cpu_seconds=result.cpu_seconds)
 
-    def _job(self, case: Case) -> Job:
+    def job(self, case: Case) -> Job:
         aside = {"reply": File.of(case.submission.reply), **_python_commands()}
         written = self.line.written
         argv = ["/bin/sh", "-c", written] if isinstance(written, str) else list(written)
@@ -151,7 +152,7 @@ class Command(BaseCheck):
         plain = re.fullmatch(r"[A-Za-z_][\w.+-]*|/[\w./+-]+", word)
         return bool(plain) and word not in _PYTHON_COMMANDS and word not in self.line.beside
 
-    def _missing_program(self, result: JobResult) -> str | None:
+    def missing_program(self, result: JobResult) -> str | None:
         """A program that the check itself calls and that could not be started."""
         if result.exit_code not in (126, 127):
             return None

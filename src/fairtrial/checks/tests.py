@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.command import Command, WrittenCommand
+from fairtrial.checks.reported import ReportedTests
 from fairtrial.checks.subject import language_for, subject_of, toolchain_misfit
 from fairtrial.core.errors import InputError
 from fairtrial.core.files import File, Files
@@ -23,7 +25,7 @@ FILES_SECONDS = 60
 STATEMENTS_SECONDS = 10
 
 _KEYS_OF_KIND = {
-    None: ("files", "path"),
+    None: ("files", "path", "junit"),
     "humaneval": ("code", "entry_point", "preamble"),
     "mbpp": ("asserts", "preamble"),
 }
@@ -33,6 +35,9 @@ class Tests(BaseCheck):
     files: dict[WorkspacePath, str] | None = None
     path: ExistingPath | None = None
     timeout: Duration | None = None
+
+    line: WrittenCommand | None = Field(None, alias="run")
+    junit: WorkspacePath | None = None
 
     kind: Literal["humaneval", "mbpp"] | None = None
     preamble: str = ""
@@ -55,29 +60,41 @@ class Tests(BaseCheck):
             raise ValueError("tests of kind humaneval need `code` and `entry_point`")
         if self.kind == "mbpp" and not self.asserts:
             raise ValueError("tests of kind mbpp need `asserts`")
+        if (self.line is None) != (self.junit is None):
+            raise ValueError("`run` and `junit` go together: a command, and the report it writes")
         written = {name: File.of(text) for name, text in (self.files or {}).items()}
         self._tests = {**(_read(self.path) if self.path else {}), **written}
-        if self.kind is None and not self._tests:
+        if self.kind is None and self.line is None and not self._tests:
             raise ValueError("there are no tests; give `files`, or the `path` of a file or folder")
         return self
 
     def identity(self) -> object:
         # The tests count by their content, so that a suite can move and keep its grades.
         statements = (self.kind, self.preamble, self.code, self.entry_point, self.asserts)
-        return self.version, self.type, self.file, self._limits.seconds, self._tests, statements
+        how = (self.line, self.junit) if self.line else statements
+        return self.version, self.type, self.file, self._limits.seconds, self._tests, how
+
+    def sources(self) -> Sequence[Path]:
+        return [*super().sources(), *(self.line.origins if self.line else ())]
 
     def misfit(self, task: Task) -> str | None:
         if self.kind and not (self.file or task.answer_file):
             return f"tests of kind {self.kind} need the task to have an `answer_file`"
         if task.answer_file in self._tests:
             return f"its tests would overwrite the answer file, {task.answer_file}"
+        if reported := self._reported:
+            return reported.command.misfit(task)
         return toolchain_misfit(task, self._language(task))
 
     def tools(self, task: Task) -> Sequence[Tool]:
+        if reported := self._reported:
+            return reported.command.tools(task)
         language = self._language(task)
         return language.toolchain.tools if language and language.toolchain else ()
 
     def run(self, case: Case) -> Finding:
+        if reported := self._reported:
+            return reported.run(case)
         if self.kind:
             return self._run_statements(case)
         language = self._language(case.task)
@@ -99,6 +116,16 @@ class Tests(BaseCheck):
         if self.kind:
             return language_named("python")
         return language_for(task, [self.file, task.answer_file, *self._tests])
+
+    @property
+    def _reported(self) -> ReportedTests | None:
+        if self.line is None or self.junit is None:
+            return None
+        files = {name: file.text for name, file in self._tests.items()}
+        command = Command.model_construct(
+            type=self.type, line=self.line, files=files, timeout=self._limits.seconds
+        )
+        return ReportedTests(command, self.junit, self._tests)
 
     @property
     def _limits(self) -> Limits:
