@@ -27,6 +27,10 @@ def passes(sandbox, kind, extension, code, **settings):
         ("ex", 'x = "f(a, b) no  go"', ["no  go"], ["f(a, b)", "no go"]),
         ("ex", 'fragment("lower(?)", x)', ["lower("], ["upper("]),
         ("ex", "@n 5\nf(@n)\n@n 6\ng(@n)", ["f(5)", "g(6)"], ["f(6)", "g(5)"]),
+        ("ex", 't = "a:#{b}"', ['"a:"'], ['"a"']),
+        ("ex", "defmodule A do\n@n 5\ndef f, do: g(5)\nend", ["g(@n)"], ["f(@n)"]),
+        ("js", "const n = 5\ng(5)", ["g(n)"], ["g('n')"]),
+        ("py", "N = 5\ng(5, '5')", ["g(N"], ["'N')"]),
         ("ex", "@n 5\nf(@n)\ng(5)", ["g(@n)"], ["h(@n)"]),
         ("py", "N = 5\nM = N\nf(\n  k=M,\n  s='a',\n)", ['f(k = 5, s="a")'], ["k=50"]),
         ("py", "N = 5\ndef a(N): f(N)\ndef b(): g(N)", ["g(5)"], ["f(5)"]),
@@ -65,10 +69,11 @@ def test_regex_sees_through_pipes_constants_and_wrapping(sandbox):
     [
         ("ex", PAGE, ["stream($S, :posts, $$$)", "limit: -50", "ok($X)"], ["stream(:a, $$$)"]),
         ("ex", "f(a, 1) # g(a)", ["$X |> f(1)", "f $X, 1"], ["g($X)"]),
+        ("ex", "a |> f(1)", ["f(a, 1)", "$A |> $B"], ["f($X)"]),
         ("ex", VIEW, ["url($X)"], ["path($X)"]),
         ("py", "N = 5\nf('a', N,)\n'g(1)'", ['f("a", 5)', "f($$$)"], ["g($X)"]),
         ("js", "const n = 5; try { f(n) } catch (e) {}", ["f(5);", "catch ($E) {}"], ["f(6)"]),
-        ("css", "a { color: red; }", ["color: $C"], ["margin: $C"]),
+        ("css", "a { color: red; top: 0 }", ["color: $C", "top: 0;"], ["margin: $C"]),
     ],
 )
 def test_pattern_reads_code_as_code(sandbox, extension, code, held, lacked):

@@ -90,10 +90,12 @@ def says(code: str, fragment: str, language: str, ignore_case: bool, respell: bo
     fragments = {fragment}
     if respell and language == "elixir" and "|>" in fragment:
         fragments.add(_unpiped_fragment(fragment))
+    if respell and language == "elixir" and re.fullmatch(r'"[^"]+"', fragment):
+        fragments.add(fragment[:-1] + "#{")  # "a#{b}" stands for "a" <> b
     if respell and len(tokens.of_fragment(fragment, language)) > 1:
         known = constants.values(code, language)
         for each in list(fragments):
-            fragments.add(re.sub(r"(?<![\w.:\"'])@?\w+", lambda n: known.get(n[0], n[0]), each))
+            fragments.add(constants.put_into(each, known))
     for each in sorted(fragments):
         with_pipes = respell and bool(re.search(r"\|>\s*\w", each))
         for spelling in spellings(code, language, with_pipes):

@@ -21,6 +21,8 @@ _RESERVED = re.compile(
 )
 _NEEDS_PARENTHESES = re.compile(r"(?:binary|boolean|comparison|ternary|conditional)_\w+")
 _OPERATION = re.compile(r"(?:binary|unary)_\w+|attribute|member_expression")
+_NAME_OR_STRING = re.compile(r"""(["']).*?(?:\1|$)|(?<![\w.:])@?\w+""")
+_ASSIGNED = re.compile(r"^(?:export )?(?:const )?(\w++)(?= *+=|: \w++ *+=)", re.MULTILINE)
 _PLAIN = re.compile(r"""(["'])([^"'\\{]*)\1|(\d+)""")
 
 # Where a name is given a value, as (kind of the parent, its field that holds the name).
@@ -54,8 +56,21 @@ def inlined(code: str, language: str) -> str:
 
 
 def values(code: str, language: str) -> Mapping[str, str]:
-    """The value of each constant that is used, by name, if the name has only one."""
+    """The value of each constant, by name, if the name has only one."""
+    if language == "elixir":  # a use at the end of each module shows the unused ones too
+        names = " ".join(f"{name};" for name in set(re.findall(r"@[a-z_]\w*", code)))
+        code = re.sub(r"(?m)^(?=end\b)", names + "\n", code) + f"\n{names}"
+    else:
+        code += "".join(
+            f"\n;{name}" if language == "javascript" else f"\n{name}"
+            for name in _ASSIGNED.findall(code)
+        )
     return _resolve(code, language)[1]
+
+
+def put_into(fragment: str, known: Mapping[str, str]) -> str:
+    """The fragment with these values for their names, outside its strings."""
+    return _NAME_OR_STRING.sub(lambda found: known.get(found[0], found[0]), fragment)
 
 
 def _resolve(code: str, language: str) -> tuple[str, dict[str, str]]:

@@ -58,12 +58,14 @@ def find(code: str, pattern: str, language: str, respell: bool = True) -> SgNode
         forms.append(calls.parenthesised(calls.unpiped(plain) if respell else plain))
     if respell:
         known = constants.values(code, language)
-        name = r"(?<![\w.:\"'])@?\w+"
-        forms += [re.sub(name, lambda n: known.get(n[0], n[0]), each) for each in forms]
+        forms += [constants.put_into(each, known) for each in forms]
     written = dict.fromkeys(_revealed(_double_quoted(each, grammar)) for each in forms)
     rules = [_rule(each, grammar) for each in written if not fault(each, language)]
     for spelling in spellings(code, language):
-        root = trees.parse(_double_quoted(spelling, grammar), grammar)
+        # As written, a piped call seems to have one argument too few.
+        nested = grammar == "elixir" and "|>" not in pattern
+        text = calls.unpiped(spelling) if nested else _double_quoted(spelling, grammar)
+        root = trees.parse(text, grammar)
         for rule in rules:
             if found := root.find({"rule": {"pattern": rule}}):
                 return found
@@ -74,8 +76,7 @@ def _rule(pattern: str, grammar: str) -> Any:
     pattern = pattern.strip()
     for start, context, kind in _CONTEXTS.get(grammar, []):
         if re.match(start, pattern):
-            ended = pattern.removesuffix(";") + ";" if grammar == "css" else pattern
-            return {"context": context % ended, "selector": kind}
+            return {"context": context % pattern.removesuffix(";"), "selector": kind}
     return pattern.removesuffix(";")
 
 
