@@ -97,7 +97,7 @@ def main(rounds: int) -> None:
     with (
         tempfile.TemporaryDirectory() as name,
         closing(open_sandbox()) as sandbox,
-        closing(Store(Path(name, "store"), write=True)) as store,
+        Store(Path(name, "store"), write=True) as store,
     ):
         runs = {
             "fairtrial": graded(Grader(store, sandbox), Path(name)),

@@ -58,7 +58,10 @@ class Grader:
             if built:
                 submission = built.without_protected(replace(submission, start=project))
             case = Case(task, submission, self._sandbox)
-            grades = [self._grade(c, _as_seen_by(c, case, built), subject) for c in task.checks]
+            # `compiles` goes last, since a run of the tests may have compiled the answer already.
+            order = sorted(enumerate(task.checks), key=lambda pair: pair[1].type == "compiles")
+            found = {n: self._grade(c, _as_seen_by(c, case, built), subject) for n, c in order}
+            grades = [found[n] for n in sorted(found)]
             outcome, detail = _outcome(grades)
         if attempt.cut_off and outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL):
             outcome, detail = Outcome.CONTEXT_LIMIT, "the reply was cut off by its token limit"

@@ -1,4 +1,3 @@
-from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -151,7 +150,7 @@ def test_an_answer_that_breaks_a_path_dependency_is_wrong(answer):
 def test_the_grader_starts_one_vm_for_compiles_and_tests(sandbox, tmp_path):
     checks = [check("compiles", id="compiles"), check("tests", id="t", files={"a_test.exs": TEST})]
     job = task(checks=checks, answer_file="sum.ex", language="elixir", expects="change")
-    with closing(Store(tmp_path, write=True)) as store:
+    with Store(tmp_path, write=True) as store:
         grades = Grader(store, sandbox).grade(job, Attempt("", RIGHT)).grades
     assert [
         (grade.type, grade.finding.passed, grade.finding.cpu_seconds > 0) for grade in grades
