@@ -12,8 +12,9 @@ from fairtrial.core.job import Limits
 from fairtrial.core.protocols import Sandbox, Tool
 from fairtrial.languages.elixir import syntax
 from fairtrial.languages.elixir.build import Build
-from fairtrial.languages.elixir.launch import Harness, Record
+from fairtrial.languages.elixir.launch import Harness
 from fairtrial.languages.elixir.tampering import screen
+from fairtrial.languages.python.launch import Record
 from fairtrial.languages.results import one_line
 
 ELIXIR = Tool("elixir", "apt-get install elixir erlang-dev")
