@@ -122,3 +122,7 @@ def test_the_answer_is_taken_from_a_reply_without_its_example(path, code, other)
     reply = f"Here:\n```{path[2:]}\n{code}```\nTry it:\n{other}\n"
     asked = Task("t", TaskInput("Write it."), answer_file=path)
     assert extract_files(reply, "response", asked, "") == {path: code}
+
+
+def test_parses_is_refused_for_a_file_that_we_cannot_read():
+    assert "unknown" in check("parses", file="a.txt").misfit(task(language="python"))

@@ -82,8 +82,10 @@ def subjects_of(case: Case, file: str | None) -> list[Subject]:
 
 def language_read(task: Task, file: str | None) -> Language | None:
     """The main language of `subjects_of`."""
-    own = next(filter(None, map(language_of, _paths_read(task, file))), None)
-    return own or language_for(task, [])
+    paths = _paths_read(task, file)
+    if not paths or (paths[0] == task.answer_file and "." not in paths[0]):
+        return language_for(task, paths)
+    return next(filter(None, map(language_of, paths)), None)
 
 
 def _paths_read(task: Task, file: str | None) -> list[str]:

@@ -28,7 +28,7 @@ def expressions(code: str) -> list[str]:
 
 def eex_error(code: str) -> str | None:
     code = without_comments(code)
-    blocks = []
+    blocks: list[int] = []
     for tag in _TAG.finditer(code):
         inside = tag["code"].strip()
         if not tag["closed"]:
