@@ -41,7 +41,7 @@ class ReportedTests:
             track_changes=is_glob,
         )
         result = case.sandbox.run(job)
-        reports = {self.junit: data for data in result.collected.values()} | {
+        reports = dict(zip([self.junit], result.collected.values(), strict=False)) | {
             path: file.data
             for path, file in sorted(result.changes.items())
             if file and file.kind != "link" and self._is_report(path)

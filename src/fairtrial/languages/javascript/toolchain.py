@@ -88,7 +88,7 @@ def _fault_of_tests(
     for package in _MISSING_PACKAGE.findall(faults):
         if any(f"{name}/".startswith(f"{package}/") for name in wanted):
             return f"the tests need the package {package}; {_ADD_SCAFFOLD}"
-    if "SyntaxError" in faults:
+    if "SyntaxError" in faults or any(f"{path}: " in faults for path in targets):
         sources = {path: file.text for path, file in targets.items() if path.endswith("js")}
         # By their syntax alone, as the answer may have written the package.json.
         parsed = check_syntax(Project(Workspace(), project.sandbox), sources, limits)

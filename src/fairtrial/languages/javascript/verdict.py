@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.languages.python.launch import Record
@@ -23,7 +24,7 @@ class Run:
         if not plan and self.asserts_on_load:
             ended = self.record.first("done") == (0,)
             return [TestResult(self.files, "passed" if ended else "not_run")]
-        results = {key: rest for key, *rest in self.record.all("test")}
+        results: dict[int, Any] = {key: rest for key, *rest in self.record.all("test")}
         parents = {parent for _, parent, _, _ in plan}
         failing = {p for key, p, _, _ in plan if results.get(key, ("",))[0] == "failed"}
         names: dict[int, str] = {}

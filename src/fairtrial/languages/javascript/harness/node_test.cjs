@@ -11,6 +11,7 @@ const { lockAssert, watchBuiltins } = require('./guard.cjs');
 const ids = new Map();
 const byAsyncId = new Map();
 const unplanned = [];
+const hooks = [];
 const unfinished = new Set();
 const answersOwn = new Set();
 const skippedByAnswer = new Set();
@@ -54,7 +55,8 @@ function report() {
 
 createHook({
   init(asyncId, type, _, test) {
-    if (type !== 'Test' || test.constructor.name === 'TestHook') return;
+    if (type !== 'Test') return;
+    if (test.constructor.name === 'TestHook') return void hooks.push(test);
     report();
     if (byAsyncId.size === 0) watchSkips(Object.getPrototypeOf(test));
     else if (calledByAnswer()) answersOwn.add(test);
@@ -77,6 +79,9 @@ process.on('exit', (status) => {
   if (!drained) return;
   if (!loaded) return send('fault', 'loading waits for a promise that never settles');
   restoreBuiltins?.();
+  // Node 22 exits 0 after a top-level `after` hook has failed.
+  const hook = hooks.find((each) => each.error && each.parentTest && !each.parentTest.parent);
+  if (hook) send('fault', `a hook failed: ${describe(hook.error.cause ?? hook.error)}`);
   const ownFailed = [...answersOwn].some((test) => test.error);
   send('done', ownFailed ? 0 : Number(process.exitCode ?? status));
 });
