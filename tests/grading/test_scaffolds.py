@@ -164,7 +164,7 @@ def test_a_mix_project_builds_with_a_dependency_beside_it(project):
         "```elixir\ndefmodule App.Price do\n  def of, do: Dep.seven()\nend\n```\n"
         "```elixir\ndefmodule App.Cart do\n  def total, do: App.Price.of()\nend\n```"
     )
-    replying(project, [task], reply, scaffold="app")
+    replying(project, [task], reply, scaffold={"path": "app", "service": "test -d _build"})
     assert verdicts(project.run()) == ["correct"]
     project.write("app/lib/broken.ex", "defmodule Broken do\n  def f, do: nothing()\nend")
     report = project.run()

@@ -84,7 +84,7 @@ class Grader:
 
 
 def _as_seen_by(check: Check, case: Case, built: Built | None) -> Case:
-    return replace(case, sandbox=built.sandbox_for(check, case.task)) if built else case
+    return replace(case, sandbox=built.sandbox_for(check)) if built else case
 
 
 def _with_good(case: Case) -> Case:

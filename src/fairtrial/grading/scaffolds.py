@@ -36,11 +36,8 @@ class Built:
     protected: Sequence[str]
     """The files and folders that an answer cannot change."""
 
-    def sandbox_for(self, check: Check, task: Task) -> Sandbox:
-        kinds = {check.type}
-        if check.type == "compiles" and (self.folder / "mix.exs").exists():
-            kinds = {each.type for each in task.checks} & {"tests"}  # One run serves both.
-        return self.sandbox.serving(None if kinds.isdisjoint(_SERVED) else self.service)
+    def sandbox_for(self, check: Check) -> Sandbox:
+        return self.sandbox.serving(self.service if check.type in _SERVED else None)
 
     def without_protected(self, submission: Submission) -> Submission:
         below = tuple(f"{path}/" for path in self.protected)

@@ -81,7 +81,10 @@ class ScaffoldSandbox:
 
     def run(self, job: Job) -> JobResult:
         job = replace(job, env={**self.env, **job.env}, mounts=[*job.mounts, *self.mounts])
-        return self.service.run(job, self.inner) if self.service else self.inner.run(job)
+        # A job outside the project, such as one that compiles a harness, has nothing to serve.
+        if self.service is None or job.workspace.base is None:
+            return self.inner.run(job)
+        return self.service.run(job, self.inner)
 
     def read(self, workspace: Workspace, path: str) -> File | None:
         return self.inner.read(workspace, path)
