@@ -50,3 +50,8 @@ CREATE TABLE cells (
     answer TEXT,               -- blob
     PRIMARY KEY (run, task, arm, repeat)
 ) WITHOUT ROWID;
+
+CREATE TABLE memos (           -- results that can be worked out again, such as a task's audit
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL        -- JSON
+) WITHOUT ROWID;

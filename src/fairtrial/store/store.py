@@ -92,6 +92,14 @@ class Store:
             return number, codec.get_finding(self._db, json.loads(summary), evidence)
         return None
 
+    def memo(self, key: str) -> Any:
+        """The JSON value last kept under this key, or None."""
+        found = self._db.query("SELECT value FROM memos WHERE key = ?", key)
+        return json.loads(found[0][0]) if found else None
+
+    def keep_memo(self, key: str, value: object) -> None:
+        self._db.change("INSERT OR REPLACE INTO memos VALUES (?, ?)", key, json.dumps(value))
+
     def start_run(self, name: str | None, plan: Plan, slots: Sequence[Slot]) -> Run:
         with self._db.transaction():
             number = self._db.change(

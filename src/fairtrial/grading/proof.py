@@ -1,0 +1,112 @@
+"""The quick proof of a task's checks: good answers pass, bad ones fail, and so does nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.grade import Grade
+from fairtrial.core.outcome import Outcome, Verdict
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Example, Task
+from fairtrial.grading.grader import Grader
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    findings: Sequence[AuditFinding] = ()
+    failed: frozenset[str] = frozenset()
+    """The ids of the checks that were seen to fail."""
+    not_run: Sequence[str] = ()
+    """Why some answer got no verdict. The task is then not proven."""
+    good: Sequence[Graded] = ()
+    """One for each of the task's good answers."""
+
+
+def grade_example(grader: Grader, task: Task, example: Example) -> Graded:
+    return grader.grade(task, Attempt(task.input.prompt, example.reply, changes=example.files))
+
+
+def prove(task: Task, grader: Grader) -> Proof:
+    good = [grade_example(grader, task, example) for example in task.good]
+    # The outcome table stops an empty answer before any check sees it, yet checks that would
+    # pass it also pass any idle edit or remark. So here they are asked regardless.
+    ungated = replace(task, expects="nothing")
+    bad = [grade_example(grader, task, example) for example in task.bad]
+    bad = [
+        grade_example(grader, ungated, example)
+        if example.fails and graded.outcome is Outcome.NO_PROGRESS
+        else graded
+        for example, graded in zip(task.bad, bad, strict=True)
+    ]
+    idle = [] if task.expects == "nothing" else [grade_example(grader, ungated, Example())]
+
+    findings = [
+        *(found for n, graded in enumerate(good, 1) for found in _of_good(task, n, graded)),
+        *(found for n, graded in enumerate(bad, 1) for found in _of_bad(task, n, graded)),
+        *(_accepts_nothing(task) for graded in idle if graded.outcome is Outcome.SUCCESS),
+    ]
+    if not task.good:
+        fix = "add a `good` answer, which every required check must accept"
+        detail = "no good answer shows that the checks can be passed"
+        findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, fix))
+    results = [*good, *bad, *idle]
+    failed = {g.id for graded in results for g in graded.grades if g.finding.passed is False}
+    not_run = [graded.detail for graded in results if graded.outcome.verdict is Verdict.EXCLUDED]
+    not_run += [
+        f"{grade.id}: {grade.finding.detail}"
+        for example, graded in zip(task.bad, bad, strict=True)
+        for name in example.fails
+        for grade in _named(name, graded)
+        if grade.finding.passed is None
+    ]
+    return Proof(findings, frozenset(failed), list(dict.fromkeys(not_run)), good)
+
+
+def _of_good(task: Task, number: int, graded: Graded) -> Iterator[AuditFinding]:
+    if graded.outcome is Outcome.NO_PROGRESS:
+        detail = f"good answer {number} counts as no answer: {graded.detail}"
+        fix = "give it as `files`, or set the task's `answer_file` or `expects` to fit it"
+        yield AuditFinding(task.id, None, Code.REJECTS_GOOD, detail, fix)
+    failed = [g for g in graded.grades if g.required and g.finding.passed is False]
+    # Code that does not compile fails its tests too, through no fault of theirs.
+    for grade in [g for g in failed if g.gate] or failed:
+        detail = f"good answer {number} fails: {grade.finding.detail}".removesuffix(": ")
+        fix = f"correct or loosen '{grade.id}', or mend the answer if the check is right"
+        yield AuditFinding(task.id, grade.id, Code.REJECTS_GOOD, detail, fix)
+
+
+def _of_bad(task: Task, number: int, graded: Graded) -> Iterator[AuditFinding]:
+    names = task.bad[number - 1].fails
+    if not names and graded.outcome is Outcome.SUCCESS:
+        detail = f"bad answer {number} passes every required check"
+        fix = "add a test or a required check that catches its mistake"
+        yield AuditFinding(task.id, _decider(task), Code.ACCEPTS_BAD, detail, fix)
+    for name in dict.fromkeys(names):
+        meant = _named(name, graded)
+        if meant and all(grade.finding.passed for grade in meant):
+            detail = f"bad answer {number} passes '{name}', which is meant to catch it"
+            fix = f"tighten '{meant[0].id}' until it catches the mistake, or correct `fails`"
+            yield AuditFinding(task.id, meant[0].id, Code.ACCEPTS_BAD, detail, fix)
+
+
+def _named(name: str, graded: Graded) -> list[Grade]:
+    return [grade for grade in graded.grades if name in (grade.id, grade.type)]
+
+
+def _accepts_nothing(task: Task) -> AuditFinding:
+    idle = "the untouched workspace" if task.expects == "change" else "an empty reply"
+    fix = (
+        "add a required check that only a real answer passes;"
+        " if doing nothing is right, set `expects: nothing`"
+    )
+    detail = f"{idle} passes every required check"
+    return AuditFinding(task.id, _decider(task), Code.ACCEPTS_NOTHING, detail, fix)
+
+
+def _decider(task: Task) -> str | None:
+    """The check to blame when a wrong answer passes. A gate is not meant to catch one."""
+    required = [check for check in task.checks if check.required]
+    judging = [check for check in required if not check.gate] or required
+    suspects = [check for check in judging if check.type == "tests"] or judging
+    return suspects[0].id if len(suspects) == 1 else None
