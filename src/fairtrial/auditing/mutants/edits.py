@@ -1,0 +1,139 @@
+"""The changes that the languages share."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from fairtrial.languages import trees
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+Node: TypeAlias = "SgNode"
+Swaps: TypeAlias = Mapping[str, Sequence[str]]
+
+OPERATORS: Swaps = {
+    "<": ("<=", ">="),
+    "<=": ("<", ">"),
+    ">": (">=", "<="),
+    ">=": (">", "<"),
+    "==": ("!=",),
+    "!=": ("==",),
+    "===": ("!==",),
+    "!==": ("===",),
+    "+": ("-",),
+    "-": ("+",),
+    "*": ("/",),
+    "/": ("*",),
+    "%": ("*",),
+    "**": ("*",),
+    "<<": (">>",),
+    ">>": ("<<",),
+    "&": ("|",),
+    "|": ("&",),
+    "^": ("|",),
+    "+=": ("-=",),
+    "-=": ("+=",),
+    "*=": ("/=",),
+    "/=": ("*=",),
+    "%=": ("*=",),
+    "and": ("or",),
+    "or": ("and",),
+    "&&": ("||",),
+    "||": ("&&",),
+    "in": ("not in",),
+    "not in": ("in",),
+}
+_COMPARISONS: Mapping[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "===": operator.eq,
+    "!=": operator.ne,
+    "!==": operator.ne,
+}
+_LENGTH = re.compile(r"(?:len|length|\w+_size|String\.length|Enum\.count)\([^()]*\)|[\w.]+\.length")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][\d_]{0,30})(?:\.\d+)?")
+_NEUTRAL = {("+", "0"), ("-", "0"), ("+=", "0"), ("-=", "0"), ("**", "1"), ("<<", "0"), (">>", "0")}
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def replace(node: Node, text: str) -> Edit:
+    return Edit(*trees.span(node), text)
+
+
+def both_ways(*pairs: str) -> Swaps:
+    """From "min max", the swaps of each for the other."""
+    return {a: (b,) for pair in pairs for a, b in (pair.split(), pair.split()[::-1])}
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The children that are neither punctuation nor comments."""
+    children = node.children() if node else []
+    return [each for each in children if each.is_named() and each.kind() != "comment"]
+
+
+def text_of(node: Node | None, field: str) -> str:
+    return child.text() if node and (child := node.field(field)) else ""
+
+
+def follows(node: Node, kinds: Collection[str]) -> bool:
+    """Whether an earlier statement of the same block is of one of these kinds."""
+    return any(each.kind() in kinds for each in node.prev_all())
+
+
+def swapped(node: Node | None, swaps: Swaps) -> Iterator[Edit]:
+    if node:
+        yield from (replace(node, other) for other in swaps.get(node.text(), ()))
+
+
+def operators(node: Node, swaps: Swaps) -> Iterator[Edit]:
+    """Another operator for each one between this node's operands."""
+    right = parts(node)[-1].text()
+    for token in node.children():
+        if not token.is_named() and (token.text(), right) not in _NEUTRAL:
+            for edit in swapped(token, swaps):
+                if not _same_for_every_length(node, token, edit.text):
+                    yield edit
+
+
+def numbers(node: Node) -> Iterator[Edit]:
+    """One more and one less."""
+    text = node.text()
+    if not _PLAIN_NUMBER.fullmatch(text):
+        return
+    digits = text.replace("_", "")
+    value = float(digits) if "." in text else int(digits)
+    before = node.prev()
+    for other in (round(value + 1, 12), round(value - 1, 12)):
+        if other != value and not _same_for_every_length(node.parent(), node, str(other)):
+            # A bare sign could join the operator before it, as in `a--1`.
+            joins = before and before.text() in ("-", "+", "<") and other < 0
+            yield replace(node, f"({other})" if joins else str(other))
+
+
+def _same_for_every_length(comparison: Node | None, part: Node, text: str) -> bool:
+    """A length is never negative, so `len(x) < 0` and `len(x) < -1` are one test."""
+    children = comparison.children() if comparison else []
+    if len(children) != 3:
+        return False
+    before = [each.text() for each in children]
+    after = [text if trees.span(each) == trees.span(part) else each.text() for each in children]
+    for length, test, bound in (before, after):
+        if not (_LENGTH.fullmatch(length) and test in _COMPARISONS):
+            return False
+        if not re.fullmatch(r"-?\d{1,9}", bound):
+            return False
+    old, new = int(before[2]), int(after[2])
+    near = {max(0, bound + step) for bound in (old, new) for step in (-1, 0, 1)}
+    return all(_COMPARISONS[before[1]](n, old) == _COMPARISONS[after[1]](n, new) for n in near)
