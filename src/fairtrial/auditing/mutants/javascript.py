@@ -1,5 +1,7 @@
 """Where JavaScript is mutated, and how."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 
