@@ -1,0 +1,96 @@
+"""Finding the code in an example, be it files, a bare reply or a reply with code blocks."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from fairtrial.core.files import File, encode
+from fairtrial.core.protocols import Language
+from fairtrial.core.task import Example, Task
+from fairtrial.grading.extract import extract_files
+from fairtrial.languages import language_named, language_of
+
+Rewrite = Callable[[str, str], str]
+"""From code and the name of its language to other code."""
+
+_BLOCK = re.compile(
+    r"^(?P<open>(?P<fence>`{3,}|~{3,}) *(?P<label>[\w.+-]*).*\n)"
+    r"(?P<code>(?s:.*?))(?P<close>^(?P=fence))",
+    re.MULTILINE,
+)
+_ANY_FENCE = re.compile(r"```|~~~")
+_DOCUMENTS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
+
+
+def rewritten(task: Task, good: Example, rewrite: Rewrite) -> Example:
+    files = {path: _file(task, path, file, rewrite) for path, file in good.files.items()}
+    reply = good.reply if good.files else _reply(task, good.reply, rewrite)
+    return replace(good, reply=reply, files=files)
+
+
+def in_chat(task: Task, good: Example) -> Example | None:
+    """The answer between a chat model's remarks, if an answer is taken out of replies at all."""
+    path = task.answer_file
+    if path is None or _is_document(path) or good.files.keys() - {path}:
+        return None
+    body = good.files[path].text if good.files else good.reply
+    if good.files or not _ANY_FENCE.search(body):
+        if _ANY_FENCE.search(body) or not _is_bare_answer(task, path, body):
+            return None
+        language = _language(task, path)
+        label = language.name if language else PurePosixPath(path).suffix[1:]
+        body = f"```{label}\n{body.rstrip()}\n```"
+    elif not _BLOCK.search(body):
+        return None
+    return Example(f"Sure! Here is one way to do it:\n\n{body.rstrip()}\n\nI hope that helps.\n")
+
+
+def _is_bare_answer(task: Task, path: str, text: str) -> bool:
+    """Whether all of the text would be taken as the answer, and none of it as a remark."""
+    taken = extract_files(text, "response", task, "").get(path, "")
+    return bool(text.strip()) and "".join(text.split()) in "".join(taken.split())
+
+
+def _is_document(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in _DOCUMENTS
+
+
+def _language(task: Task, path: str | None) -> Language | None:
+    if path and (PurePosixPath(path).suffix or path != task.answer_file):
+        return language_of(path)
+    return language_named(task.language) if task.language else None
+
+
+def _file(task: Task, path: str, file: File, rewrite: Rewrite) -> File:
+    untouched = task.input.start.files.get(path) == file
+    if untouched or file.kind == "link" or encode(file.text) != file.data:
+        return file
+    return replace(file, data=encode(_code(file.text, _language(task, path), rewrite)))
+
+
+def _reply(task: Task, reply: str, rewrite: Rewrite) -> str:
+    if task.answer_file and _is_document(task.answer_file):
+        return reply
+    language = _language(task, task.answer_file)
+
+    def block(found: re.Match[str]) -> str:
+        own = language_named(found["label"]) if found["label"] else language
+        is_code = _is_code(task, found["code"], own) or bool(found["label"])
+        code = _code(found["code"], own, rewrite) if is_code else found["code"]
+        return found["open"] + code + found["close"]
+
+    if _ANY_FENCE.search(reply):
+        return _BLOCK.sub(block, reply)
+    return _code(reply, language, rewrite) if _is_code(task, reply, language) else reply
+
+
+def _is_code(task: Task, text: str, language: Language | None) -> bool:
+    """`[1, 2]` parses as Python, yet may be the answer to a question about Python."""
+    return task.answer_file is not None or bool(language and language.definitions(text))
+
+
+def _code(code: str, language: Language | None, rewrite: Rewrite) -> str:
+    if language is None or not code.strip() or language.syntax_error(code):
+        return code
+    return rewrite(code, language.name)
