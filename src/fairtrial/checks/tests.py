@@ -68,6 +68,10 @@ class Tests(BaseCheck):
             raise ValueError("there are no tests; give `files`, or the `path` of a file or folder")
         return self
 
+    @property
+    def test_files(self) -> Files:
+        return self._tests
+
     def identity(self) -> object:
         # The tests count by their content, so that a suite can move and keep its grades.
         statements = (self.kind, self.preamble, self.code, self.entry_point, self.asserts)

@@ -1,0 +1,81 @@
+"""A good answer taken apart into its pieces of code, and put together with other code."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from fairtrial.core.files import File, Files
+from fairtrial.core.protocols import Language
+from fairtrial.core.task import Example, Task
+from fairtrial.grading.extract import extract_files
+from fairtrial.grading.fences import fenced_blocks
+from fairtrial.languages import language_named, language_of
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    path: str | None
+    """None for a part of the reply."""
+    text: str
+    language: Language | None
+    stub: str = ""
+    """What the file held at the start."""
+
+    @property
+    def language_name(self) -> str:
+        return self.language.name if self.language else ""
+
+    def bare(self, text: str) -> str:
+        return self.language.without_comments(text) if self.language else text
+
+
+def pieces_of(task: Task, good: Example) -> list[Piece]:
+    """The files that the answer writes, else the code in its reply, else the reply."""
+    start = task.input.start.files
+    declared = language_named(task.language) if task.language else None
+
+    def stub(path: str | None) -> str:
+        return start[path].text if path and path in start else ""
+
+    def language(path: str) -> Language | None:
+        is_script = path == task.answer_file and "." not in path
+        return language_of(path) or (declared if is_script else None)
+
+    files = {path: file.text for path, file in good.files.items() if file.kind != "link"}
+    if not files and (task.answer_file or task.expects == "change"):
+        files = extract_files(good.reply, "response", task, stub(task.answer_file))
+    if files:
+        return [Piece(path, text, language(path), stub(path)) for path, text in files.items()]
+    return _code_in(good.reply, declared) or [Piece(None, good.reply, None)]
+
+
+def _code_in(reply: str, declared: Language | None) -> list[Piece]:
+    blocks = [
+        Piece(None, block.code, language)
+        for block in fenced_blocks(reply)
+        if (language := language_named(block.label) if block.label else declared)
+    ]
+    if blocks:
+        # Prose with a small example in it is still prose.
+        is_code = declared or 2 * sum(len(block.text) for block in blocks) > len(reply)
+        return blocks if is_code else []
+    # "42" parses in most languages, and is the answer to a question.
+    if declared and re.search(r"\w\(|[={<]|\|>|\bdo\b", reply) and not declared.syntax_error(reply):
+        return [Piece(None, reply, declared)]
+    return []
+
+
+def rebuilt(
+    pieces: Sequence[Piece], write: Callable[[Piece], str], extra: Files | None = None
+) -> Example:
+    """An answer of the same form, with what `write` gives in place of each piece."""
+    files, blocks = dict(extra or {}), []
+    for piece in pieces:
+        if piece.path is not None:
+            text = write(piece)
+            files[piece.path] = File(
+                File.of(text).data, "executable" if text[:2] == "#!" else "file"
+            )
+        elif piece.language is not None:
+            blocks.append(f"```{piece.language_name}\n{write(piece).rstrip()}\n```")
+    return Example("\n\n".join(blocks), files)
