@@ -32,6 +32,9 @@ class _Lines(Watcher):
     def warned(self, message: str) -> None:
         say(f"warning: {message}")
 
+    def proving(self, tasks: int) -> None:
+        say(f"Testing the checks of {counted(tasks, 'new or edited task')}")
+
     def began(self, cells: int, stored: int) -> None:
         self._total = cells
         say(f"{counted(cells, 'cell')}: {stored:,} reused, {cells - stored:,} to dispatch")

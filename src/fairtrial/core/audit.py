@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 Severity = Literal["fault", "warning"]
+ProofState = Literal["proven", "unproven", "faulty"]
 
 
 class Code(StrEnum):

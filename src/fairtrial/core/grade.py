@@ -64,6 +64,11 @@ class Finding:
     applies: bool = True
     """False if the answer holds nothing for the check to judge. The score then leaves it out."""
 
+    @property
+    def judged(self) -> bool:
+        """Whether the check ran and had something to judge. No figure counts it otherwise."""
+        return self.passed is not None and self.applies
+
     @classmethod
     def of(cls, passed: bool, detail: str = "", output: str = "") -> Self:
         return cls(passed, float(passed), detail, output)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from fairtrial.core.attempt import ArmInfo, Usage
+from fairtrial.core.audit import AuditFinding, ProofState
 from fairtrial.core.grade import Grade
 from fairtrial.core.outcome import Outcome, Verdict
 
@@ -32,6 +33,7 @@ class TaskInfo:
     group: str
     split: str = "dev"
     tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    proof: ProofState = "unproven"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Plan:
     tasks: Mapping[str, TaskInfo]
     notices: Sequence[Notice] = ()
     regrade_of: str | None = None
+    faults: Sequence[AuditFinding] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from fairtrial.engine.budget import Budget
 from fairtrial.engine.masking import Masker
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.plan import Order, attempt_timeout
+from fairtrial.engine.proving import Prover
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.workspaces import SetupFailed
 from fairtrial.store import Store, StoredAttempt
@@ -39,9 +40,15 @@ class Runner:
 
     def run(self, plan: Plan, orders: Sequence[Order]) -> Run:
         """Returns the run however it ends, an interrupt included."""
+        slots = [order.slot for order in orders]
+        try:
+            plan = self._proven(plan, orders)
+        except KeyboardInterrupt:
+            run = self._store.start_run(self._options.name, plan, slots)
+            return self._store.end_run(run, "interrupted", None)
         for notice in plan.notices:
             self._watcher.warned(notice.message)
-        run = self._store.start_run(self._options.name, plan, [order.slot for order in orders])
+        run = self._store.start_run(self._options.name, plan, slots)
         doable = [order for order in orders if order.arm or order.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda order: order.slot.repeat)
@@ -53,6 +60,13 @@ class Runner:
             return self._store.end_run(run, "interrupted", None)
         reason = self._budget.stop_reason
         return self._store.end_run(run, "stopped" if reason else "complete", reason)
+
+    def _proven(self, plan: Plan, orders: Sequence[Order]) -> Plan:
+        tasks = list({order.task.id: order.task for order in orders}.values())
+        prover = Prover(self._store, self.grader, self._watcher.proving)
+        # Many jobs suit arms that wait on a network; checks only need the cores.
+        jobs = min(self._options.jobs or cores(), cores())
+        return prover.proven(plan, tasks, jobs, self._sandbox.close)
 
     def _fill(self, run: Run, order: Order) -> None:
         with self._same_key(order.key or order.slot):

@@ -60,6 +60,7 @@ def regrade_run(
         tasks={name: describe(task) for name, task in tasks.items()},
         notices=[*_drift(suite, source, orders, store), *text_only_notices(orders)],
         regrade_of=source.name,
+        faults=(),
     )
     return runner.run(plan, orders)
 

@@ -67,6 +67,20 @@ class Grader:
             outcome, detail = Outcome.CONTEXT_LIMIT, "the reply was cut off by its token limit"
         return Graded(outcome, _score(grades), detail, submission.answer, grades)
 
+    def identity(self, task: Task) -> object:
+        """All but the answer that could change a verdict on this task."""
+        try:
+            scaffold = self.scaffolds.prepare(task.scaffold).key if task.scaffold else None
+        except SetupFailed:
+            scaffold = "unbuilt"
+        checks = [
+            (c.id, c.required, c.identity(), [self.toolbox.version(t) for t in c.tools(task)])
+            for c in task.checks
+        ]
+        answer = (task.language, task.answer_file, task.answer_files, task.entry_points)
+        setting = (GRADER_VERSION, self._sandbox.name, scaffold)
+        return setting, task.id, task.input, task.expects, answer, checks
+
     def _grade(self, check: Check, case: Case, subject: str) -> Grade:
         versions = [self.toolbox.version(tool) for tool in check.tools(case.task)]
         key = key_of(subject, check.identity(), versions)
@@ -115,7 +129,7 @@ def _outcome(grades: Sequence[Grade]) -> tuple[Outcome, str]:
 
 def _score(grades: Sequence[Grade]) -> float:
     """The weighted mean of the checks that could run, and 0 if a gate failed."""
-    ran = [g for g in grades if g.finding.passed is not None and g.finding.applies]
+    ran = [g for g in grades if g.finding.judged]
     if not ran or any(grade.gate and not grade.finding.passed for grade in ran):
         return 0.0
     weights = [grade.weight for grade in ran]

@@ -97,7 +97,7 @@ def _by_check(cells: Sequence[Cell], key: Callable[[Grade], str]) -> dict[str, C
     for cell in cells:
         for grade in cell.graded.grades if cell.graded else ():
             findings = ran.setdefault(key(grade), [])
-            if grade.finding.passed is not None:
+            if grade.finding.judged:
                 findings.append(grade.finding)
     return {
         name: CheckCounts(

@@ -9,6 +9,7 @@ from fairtrial.reporting.comparisons import compare_arms
 from fairtrial.reporting.delta import compare_runs, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.model import Report, RunSummary
+from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
 from fairtrial.reporting.tags import index_tags, telling_tags
 from fairtrial.reporting.tallies import grouped
 from fairtrial.store import Store
@@ -35,6 +36,7 @@ def build_report(
         if against and not delta.arms:
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
             notices.append(Notice("nothing_to_compare", message))
+    notices += [*saturation(arms, plan), *blunt_checks(graded)]
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
@@ -48,6 +50,8 @@ def build_report(
         funnel_stages=stages,
         tags=list(dict.fromkeys(by)) or telling_tags(tags),
         tags_chosen=bool(by),
+        proof=summarise_proof(plan),
+        unanimous=unanimous_tasks(by_arm, plan),
     )
 
 

@@ -30,6 +30,8 @@ def as_json(report: Report) -> dict[str, Any]:
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "clusters": [asdict(cluster) for cluster in report.clusters],
         "delta": asdict(report.delta) if report.delta else None,
+        "proof": asdict(report.proof),
+        "unanimous": asdict(report.unanimous),
         "warnings": [asdict(warning) for warning in report.warnings],
         "cells": [cell_json(cell) for cell in report.cells],
     }
@@ -65,5 +67,6 @@ def grade_json(grade: Grade) -> dict[str, Any]:
         "score": finding.score,
         "detail": finding.detail,
         "required": grade.required,
+        **({} if finding.applies else {"applies": False}),
         **({"tampering": finding.tampering} if finding.tampering else {}),
     }

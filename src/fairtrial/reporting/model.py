@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from fairtrial.core.audit import AuditFinding
 from fairtrial.core.run import Cell, Notice, Plan, Status
 
 Interval = tuple[float, float]
@@ -141,6 +142,24 @@ class Delta:
 
 
 @dataclass(frozen=True, slots=True)
+class ProofSummary:
+    proven: int
+    unproven: int
+    faulty: int
+    unproven_tasks: Sequence[str]
+    faulty_tasks: Sequence[str]
+    faults: Sequence[AuditFinding]
+
+
+@dataclass(frozen=True, slots=True)
+class Unanimous:
+    """The tasks that every arm passes, and that every arm fails, on all counted attempts."""
+
+    passed: Sequence[str]
+    failed: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Report:
     run: RunSummary
     arms: Mapping[str, ArmSummary]
@@ -158,6 +177,8 @@ class Report:
     """The tags to draw, the most telling first."""
     tags_chosen: bool
     """Whether the user asked for them, and so wants every row."""
+    proof: ProofSummary
+    unanimous: Unanimous
 
     @property
     def graded_anything(self) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from fairtrial.core.attempt import ArmInfo, Attempt, Usage
+from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.files import Changes, File, decode, encode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.outcome import Outcome
@@ -74,7 +75,12 @@ def get_plan(db: Database, name: str) -> Plan:
     plan["arms"] = {name: ArmInfo(**arm) for name, arm in plan["arms"].items()}
     plan["tasks"] = {name: TaskInfo(**task) for name, task in plan["tasks"].items()}
     plan["notices"] = [Notice(**notice) for notice in plan["notices"]]
+    plan["faults"] = [get_audit_finding(fault) for fault in plan.get("faults", ())]
     return Plan(**plan)
+
+
+def get_audit_finding(stored: dict[str, Any]) -> AuditFinding:
+    return AuditFinding(**stored | {"code": Code(stored["code"])})
 
 
 def _put_files(db: Database, files: Changes) -> dict[str, list[str] | None]:

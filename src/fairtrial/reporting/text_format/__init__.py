@@ -13,13 +13,14 @@ from fairtrial.reporting.text_format import (
     losses,
     scores,
     totals,
+    trust,
 )
 
 
 def render(report: Report, *, where: str = "") -> str:
     """`where` is what a suggested command needs in order to find this suite and store."""
     sections: list[Iterable[str]] = [
-        heading.heading(report),
+        [*heading.heading(report), *trust.proof(report)],
         totals.arms(report),
         totals.denominators(report),
         lifts.lifts(report),
@@ -30,6 +31,7 @@ def render(report: Report, *, where: str = "") -> str:
         *(breakdown.by_tag(report, tag) for tag in report.tags),
         breakdown.other_tags(report),
         failures.not_correct(report),
+        trust.unanimous(report),
         changes.delta(report),
         advice.warnings(report),
         advice.next_step(report, where),

@@ -1,0 +1,73 @@
+"""The quick proof that a run makes of its checks, before anything is dispatched."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from fairtrial.core.audit import AuditFinding, Code, ProofState
+from fairtrial.core.parallel import for_each
+from fairtrial.core.run import Notice, Plan
+from fairtrial.core.task import Task
+from fairtrial.grading.grader import Grader
+from fairtrial.grading.kept_proofs import keep_faults, known_faults, task_key
+from fairtrial.grading.proof import Proof, prove
+from fairtrial.store import Store
+
+
+class Prover:
+    def __init__(self, store: Store, grader: Grader, announce: Callable[[int], None]) -> None:
+        self._store = store
+        self._grader = grader
+        self._announce = announce
+
+    def proven(
+        self, plan: Plan, tasks: Sequence[Task], jobs: int, abort: Callable[[], None]
+    ) -> Plan:
+        """The plan, with each task's state and a notice for each kind of fault."""
+        proofs: dict[str, Proof] = {}
+        unseen: list[tuple[Task, str]] = []
+        for task in tasks:
+            key = task_key(task, self._grader)
+            if (known := known_faults(self._store, key)) is None:
+                unseen.append((task, key))
+            else:
+                proofs[task.id] = Proof(known)
+
+        def work(item: tuple[Task, str]) -> None:
+            task, key = item
+            proof = proofs[task.id] = prove(task, self._grader)
+            if not proof.not_run:
+                keep_faults(self._store, key, proof.findings)
+
+        if unseen:
+            self._announce(len(unseen))
+            for_each(unseen, work, min(jobs, len(unseen)), abort)
+        faults = [fault for task in tasks for fault in _faults(proofs[task.id])]
+        states = {t.id: replace(plan.tasks[t.id], proof=_state(t, proofs[t.id])) for t in tasks}
+        notices = [*_fault_notices(faults), *_not_run_notices(tasks, proofs), *plan.notices]
+        return replace(plan, tasks={**plan.tasks, **states}, faults=faults, notices=notices)
+
+
+def _faults(proof: Proof) -> list[AuditFinding]:
+    return [finding for finding in proof.findings if finding.severity == "fault"]
+
+
+def _state(task: Task, proof: Proof) -> ProofState:
+    if _faults(proof):
+        return "faulty"
+    return "proven" if task.good and not proof.not_run else "unproven"
+
+
+def _fault_notices(faults: Sequence[AuditFinding]) -> Iterator[Notice]:
+    for code in Code:
+        if alike := [fault for fault in faults if fault.code is code]:
+            first, others = alike[0], len({fault.task for fault in alike}) - 1
+            check = f", check '{first.check}'" if first.check else ""
+            more = f". Also in {others} more task(s), which `fairtrial audit` lists" * bool(others)
+            cause = f"{first.detail.rstrip('.')}. To fix: {first.fix.rstrip('.')}"
+            yield Notice(code.value, f"{code} in task '{first.task}'{check}: {cause}{more}")
+
+
+def _not_run_notices(tasks: Sequence[Task], proofs: dict[str, Proof]) -> Iterator[Notice]:
+    if stuck := [task.id for task in tasks if proofs[task.id].not_run]:
+        message = f"the checks of {len(stuck)} task(s), such as '{stuck[0]}', could not be tested"
+        yield Notice("proof_not_run", f"{message}: {proofs[stuck[0]].not_run[0]}")

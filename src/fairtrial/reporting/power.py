@@ -1,0 +1,95 @@
+"""Whether the suite can tell arms apart, judged from the attempts that it got."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from fairtrial.core.grade import Grade
+from fairtrial.core.outcome import Verdict
+from fairtrial.core.run import Cell, Notice, Plan
+from fairtrial.reporting.layout import amount, counted, percent
+from fairtrial.reporting.model import ArmSummary, ProofSummary, Unanimous
+from fairtrial.reporting.tallies import by_task, grouped, shares_correct
+
+_SATURATED = 0.9
+_NEARLY_ALL = 0.95
+# With fewer, sameness is as likely to be chance.
+_FEWEST_ANSWERS = 10
+_FEWEST_TASKS = 5
+
+
+def summarise_proof(plan: Plan) -> ProofSummary:
+    states = grouped(plan.tasks, lambda task: plan.tasks[task].proof)
+    proven, unproven, faulty = (states.get(s, []) for s in ("proven", "unproven", "faulty"))
+    return ProofSummary(len(proven), len(unproven), len(faulty), unproven, faulty, plan.faults)
+
+
+def unanimous_tasks(by_arm: Mapping[str, Sequence[Cell]], plan: Plan) -> Unanimous:
+    """A task counts only if every arm has a counted attempt on it."""
+    arms = [shares_correct(by_task(by_arm.get(name, ()))) for name in plan.arms]
+    shares = {task: {arm.get(task) for arm in arms} for task in plan.tasks}
+    return Unanimous(
+        passed=[task for task, seen in shares.items() if seen == {1}],
+        failed=[task for task, seen in shares.items() if seen == {0}],
+    )
+
+
+def saturation(arms: Mapping[str, ArmSummary], plan: Plan) -> Iterator[Notice]:
+    """Without a baseline, the weakest arm stands for one."""
+    rates = {name: arm.correct_rate for name, arm in arms.items() if arm.correct_rate is not None}
+    baselines = [name for name, info in plan.arms.items() if info.baseline]
+    for name in baselines or sorted(rates, key=rates.__getitem__)[:1]:
+        arm, rate = arms[name], rates.get(name, 0.0)
+        answers = sum(each.attempts - each.excluded for each in arms.values())
+        enough = arm.tasks >= _FEWEST_TASKS and answers >= _FEWEST_ANSWERS
+        if enough and round(rate, 9) >= _SATURATED:
+            yield Notice(
+                "saturated",
+                f"the suite is saturated: '{name}' already gets {percent(rate)} correct, which"
+                f" leaves {(1 - rate) * 100:.1f} points to gain"
+                f" ({amount((1 - rate) * arm.tasks) if rate < 1 else 0} of {arm.tasks:,} tasks)."
+                " Add harder tasks",
+            )
+
+
+def blunt_checks(cells: Sequence[Cell]) -> Iterator[Notice]:
+    judged: dict[str, list[tuple[Cell, Grade]]] = defaultdict(list)
+    for cell in cells:
+        for grade in cell.graded.grades if cell.graded else ():
+            if grade.finding.judged:
+                judged[grade.id].append((cell, grade))
+    for name, results in judged.items():
+        if notice := _fails_working_code(name, results) or _one_score(name, results):
+            yield notice
+
+
+def _fails_working_code(name: str, results: Sequence[tuple[Cell, Grade]]) -> Notice | None:
+    working = [grade for cell, grade in results if _passes_tests(cell)]
+    if len(working) < _FEWEST_TASKS or any(grade.finding.passed for grade in working):
+        return None
+    return Notice(
+        "fails_working_code",
+        f"check '{name}' fails all {len(working):,} answers whose tests pass, so it may be"
+        f" rejecting good code; it says: {working[0].finding.detail}",
+    )
+
+
+def _passes_tests(cell: Cell) -> bool:
+    tests = [g for g in cell.graded.grades if g.type == "tests"] if cell.graded else []
+    return bool(tests) and all(grade.finding.passed for grade in tests)
+
+
+def _one_score(name: str, results: Sequence[tuple[Cell, Grade]]) -> Notice | None:
+    if len(results) < _FEWEST_ANSWERS or len({c.slot.task for c, _ in results}) < _FEWEST_TASKS:
+        return None
+    score, times = Counter(round(g.finding.score, 2) for _, g in results).most_common(1)[0]
+    if times < _NEARLY_ALL * len(results):
+        return None
+    # Gates are there to be passed, and so is any required check when the answers are right.
+    right = sum(cell.verdict is Verdict.CORRECT for cell, _ in results) / len(results)
+    if score == 1 and all(g.gate or (g.required and right >= _SATURATED) for _, g in results):
+        return None
+    return Notice(
+        "one_score",
+        f"check '{name}' gives {times:,} of {counted(len(results), 'answer')} the same score,"
+        f" {score:g}, so it hardly tells them apart",
+    )

@@ -1,0 +1,23 @@
+"""How far the tasks can be trusted, and which of them tell no arms apart."""
+
+from collections.abc import Iterator
+
+from fairtrial.reporting.layout import clip, counted, some_of, wrap
+from fairtrial.reporting.model import Report
+
+
+def proof(report: Report) -> list[str]:
+    tasks = report.proof
+    line = f"Tasks: {tasks.proven:,} proven, {tasks.unproven:,} unproven, {tasks.faulty:,} faulty"
+    if tasks.faulty:
+        line += f" ({some_of([clip(task, 40) for task in tasks.faulty_tasks], 3)})"
+    return wrap(f"{line}.", rest="  ")
+
+
+def unanimous(report: Report) -> Iterator[str]:
+    if len(report.arms) < 2:
+        return
+    for verb, tasks in (("passes", report.unanimous.passed), ("fails", report.unanimous.failed)):
+        if tasks:
+            names = some_of([clip(task, 40) for task in tasks], 4)
+            yield from wrap(f"Every arm {verb} {counted(len(tasks), 'task')}: {names}", rest="  ")
