@@ -31,6 +31,16 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
+class Preload:
+    """What many `python -c` jobs share. A sandbox may run it once, and fork for each of them."""
+
+    code: str
+    """Imports that only save the job time. They may never be run."""
+    files: Files = field(default_factory=dict)
+    """Modules that `code` imports. They are in ASIDE for a job that does not have them loaded."""
+
+
+@dataclass(frozen=True, slots=True)
 class Job:
     """One program, run in a private copy of a workspace with a private HOME and /tmp."""
 
@@ -55,6 +65,7 @@ class Job:
     """If the program exits 0, its workspace becomes this new folder, fit to be a `base`."""
     ordinary_user: bool = False
     """Even if root runs fairtrial, the program is not user 0, which some servers refuse to be."""
+    preload: Preload | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fairtrial.core.errors import SandboxError
-from fairtrial.core.job import Job
+from fairtrial.core.job import Job, JobResult
 from fairtrial.sandbox import diagnosis, tools
 from fairtrial.sandbox.launching import LaunchingSandbox
-from fairtrial.sandbox.orders import NOBODY, Places
+from fairtrial.sandbox.orders import NOBODY, Places, order_for, result_of
 from fairtrial.sandbox.scratch import scratch_root
 from fairtrial.sandbox.view import mask, standard_view
+from fairtrial.sandbox.warm import Workers, can_be_warm
 
 SCRATCH, BASE = "/.fairtrial/scratch", "/.fairtrial/base"
 USUAL_PLACES = {"workspace": "/workspace", "home": "/home/sandbox", "aside": "/aside"}
@@ -27,6 +28,7 @@ CAPABILITIES = tuple(
     for capability in ("SYS_ADMIN", "DAC_OVERRIDE", "DAC_READ_SEARCH", "FOWNER", "CHOWN", "SETPCAP")
     for word in ("--cap-add", f"CAP_{capability}")
 )
+SEALS = ("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "--")
 
 
 class Bubblewrap(LaunchingSandbox):
@@ -48,10 +50,36 @@ class Bubblewrap(LaunchingSandbox):
         self._usual_view = self._view.arguments()
         self._variables = tools.toolchain_variables()
         self._certificates = tools.certificate_variables()
+        self._workers = Workers(self._worker_wrapper(), SCRATCH, self._inside)
         try:
             self.run(Job(["true"]))
         except SandboxError as error:
             raise diagnosis.refused(str(error)) from error
+
+    def run(self, job: Job) -> JobResult:
+        if job.preload and can_be_warm(job) and not self.closed:
+            order = order_for(job, self._places(Path(SCRATCH), None), self._variables)
+            try:
+                report = self._workers.run(order, job.preload)
+            except OSError as error:
+                raise SandboxError(f"the sandbox could not run a job: {error}") from error
+            if report:
+                return result_of(job, report)
+        return super().run(job)
+
+    def close(self) -> None:
+        super().close()
+        self._workers.close()
+
+    def _worker_wrapper(self) -> list[str]:
+        """A worker has no writable folder: it mounts each job's own over empty ones."""
+        command = [*self._command, "--unshare-net"]
+        if os.getuid() == 0:
+            command += ["--cap-add", "CAP_SETFCAP"]  # To be user 0 in a job's user namespace.
+        for place in (SCRATCH, *self._inside.values()):
+            command += ["--dir", place]
+        mounts, seals = self._usual_view
+        return [*command, *mounts, *seals, *SEALS]
 
     def _places(self, folder: Path, base: Path | None) -> Places:
         workspace, home, aside, tmp, _ = self._inside.values()
@@ -70,7 +98,7 @@ class Bubblewrap(LaunchingSandbox):
             command += ["--bind", str(folder / name), inside]
         mounts, seals = self._view_for(job)
         command += [*mounts, *(self._base(base) if base else ()), *seals]
-        return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/", "--"]
+        return [*command, *SEALS]
 
     def _view_for(self, job: Job) -> tuple[list[str], list[str]]:
         extra = [*job.mounts, *(map(Path, self._certificates.values()) if job.network else ())]

@@ -8,6 +8,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
@@ -17,11 +18,10 @@ from fairtrial.core.files import File, Workspace, decode, stays_inside
 from fairtrial.core.job import Job, JobResult
 from fairtrial.sandbox import launcher, scratch
 from fairtrial.sandbox.launcher import folders
-from fairtrial.sandbox.launcher.messages import Order, Report
+from fairtrial.sandbox.launcher.messages import Order, Report, send
 from fairtrial.sandbox.orders import Places, file_of, order_for, plain_path, result_of
 
-BOOT = """\
-import marshal, sys
+LOAD = """\
 def take(size):  # Unbuffered: a byte after the message cancels the job.
     data = bytearray()
     while len(data) < size:
@@ -31,13 +31,13 @@ modules, order = marshal.loads(take(int.from_bytes(take(8))))
 for name, code in marshal.loads(modules):
     module = sys.modules[name] = type(sys)(name)
     exec(code, vars(module))
-module.main(order)  # fairtrial's launcher
 """
+BOOT = f"import marshal, sys\n{LOAD}module.main(order)  # fairtrial's launcher\n"
 
 
 class LaunchingSandbox(ABC):
     def __init__(self) -> None:
-        self._code = _launcher_code()
+        self._code = launcher_code(launcher.MODULES)
         self._lock = threading.Lock()
         self._closed = False
         self._lifelines: set[int] = set()
@@ -64,6 +64,8 @@ class LaunchingSandbox(ABC):
     def run(self, job: Job) -> JobResult:
         if self._closed:
             raise Cancelled
+        if job.preload:
+            job = replace(job, aside={**job.aside, **job.preload.files})
         base = job.workspace.base.resolve() if job.workspace.base else None
         if base and not base.is_dir():
             raise SandboxError(f"the workspace's base {base} is not a folder")
@@ -115,7 +117,7 @@ class LaunchingSandbox(ABC):
             cwd="/",
             start_new_session=True,
         ) as process:
-            answer, complaint = self._converse(process, len(message).to_bytes(8) + message)
+            answer, complaint = self._converse(process, message)
         if self._closed:
             raise Cancelled
         report = Report()
@@ -131,10 +133,8 @@ class LaunchingSandbox(ABC):
         assert process.stdin and process.stdout and process.stderr
         lifeline = process.stdin.fileno()
         try:
-            unsent = memoryview(message)
             with suppress(BrokenPipeError):
-                while unsent:
-                    unsent = unsent[os.write(lifeline, unsent) :]
+                send(lifeline, message)
             with self._lock:
                 if self._closed:
                     raise Cancelled
@@ -165,6 +165,6 @@ class _Overlay:
         return not path
 
 
-def _launcher_code() -> bytes:
-    names = [f"{launcher.__name__}.{module}" for module in launcher.MODULES]
+def launcher_code(modules: Sequence[str]) -> bytes:
+    names = [f"{launcher.__name__}.{module}" for module in modules]
     return marshal.dumps([(n, cast(Any, find_spec(n)).loader.get_code(n)) for n in names])

@@ -55,9 +55,9 @@ def order_for(job: Job, places: Places, inherited: Mapping[str, str]) -> Order:
     order.base, order.confined = places.base, places.confined
     order.started_by_root = os.getuid() == 0
     order.layers = {
-        places.workspace: _layer(job.workspace.layer),
-        places.home: _layer(job.home),
-        places.aside: _layer(job.aside),
+        places.workspace: layer_of(job.workspace.layer),
+        places.home: layer_of(job.home),
+        places.aside: layer_of(job.aside),
     }
     order.collect = [_folder_and_path(path, places) for path in job.collect]
     order.track_changes, order.keep = job.track_changes, job.keep_at is not None
@@ -100,7 +100,7 @@ def plain_path(path: str) -> str:
     return path
 
 
-def _layer(files: Changes) -> Layer:
+def layer_of(files: Changes) -> Layer:
     return {
         plain_path(path): (file.data, file.kind) if file else None for path, file in files.items()
     }

@@ -7,3 +7,5 @@ no `typing`, `dataclasses`, `pathlib`, `re`, `shutil` or `signal`.
 
 MODULES = ("messages", "folders", "changes", "linux", "census", "meter", "supervisor", "main")
 """Each imports only those before it."""
+
+WORKER_MODULES = (*MODULES, "namespaces", "worker")

@@ -6,12 +6,16 @@ import os
 PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER = 4, 24, 36
 CLONE_NEWNS = 0x20000
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND = 1, 2, 4, 8, 32, 4096
+READ_ONLY = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NOEXEC
 CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
 
 
 class Kernel:
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
+        self._libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+        self._header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
+        self._sets = (ctypes.c_uint32 * 6)()
 
     def adopt_orphans(self) -> None:
         self._prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -27,12 +31,19 @@ class Kernel:
 
     def protect_from_root(self) -> None:
         """Root owns the kernel's settings and devices, and needs no capability to alter them."""
-        read_only = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NOEXEC
         self._libc.unshare(CLONE_NEWNS)
-        for name in ("null", "zero", "full", "random", "urandom", "tty"):
-            self._mount(f"/dev/{name}", read_only)
-        if not self._mount("/proc", read_only | MS_NODEV):
+        self.protect_devices()
+        if not self._mount("/proc", READ_ONLY | MS_NODEV):
             raise OSError(ctypes.get_errno(), "cannot make /proc read-only")
+
+    def protect_devices(self) -> None:
+        for name in ("null", "zero", "full", "random", "urandom", "tty"):
+            self._mount(f"/dev/{name}", READ_ONLY)
+
+    def volunteer_for_oom(self) -> None:
+        """If the machine runs out of memory, jobs go first."""
+        with open("/proc/self/oom_score_adj", "wb") as score:
+            score.write(b"1000")
 
     def seal(self) -> None:
         """Leave no capability for the job to inherit, and close our memory and descriptors to it.
@@ -48,13 +59,12 @@ class Kernel:
             raise OSError(ctypes.get_errno(), "cannot drop privileges")
 
     def _hold_only(self, capabilities: int) -> bool:
-        header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
-        effective_permitted_inheritable = (ctypes.c_uint32 * 6)(capabilities, capabilities, 0)
-        return bool(self._libc.capset(header, effective_permitted_inheritable) == 0)
+        self._sets[0] = self._sets[1] = capabilities  # Effective and permitted; none inheritable.
+        return bool(self._libc.capset(self._header, self._sets) == 0)
 
     def _mount(self, target: str, flags: int, kind: bytes = b"", options: str = "") -> bool:
         where, how = os.fsencode(target), os.fsencode(options)
         return bool(self._libc.mount(kind, where, kind, ctypes.c_ulong(flags), how) == 0)
 
     def _prctl(self, option: int, value: int) -> bool:
-        return bool(self._libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))) == 0)
+        return bool(self._libc.prctl(option, value, 0, 0, 0) == 0)

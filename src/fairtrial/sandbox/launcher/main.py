@@ -3,6 +3,7 @@
 import marshal
 import os
 import sys
+from _collections_abc import Callable
 
 from fairtrial.sandbox.launcher.changes import MOST_BYTES, changes_since, snapshot
 from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, remove
@@ -33,8 +34,13 @@ def main(fields: dict[str, object]) -> None:
 def carry_out(order: Order) -> Report:
     os.umask(0o022)
     _prepare(order)
+    return supervise(order)
+
+
+def supervise(order: Order, execute: Callable[[], None] | None = None) -> Report:
+    """Run the program in folders that are laid, and read back what it left."""
     before = snapshot(order.workspace) if order.track_changes else {}
-    report = Supervisor(order).run()
+    report = Supervisor(order, execute).run()
     if order.track_changes:
         layer = order.layers[order.workspace]
         report.changes, complete = changes_since(before, order.workspace, layer, order.base)
@@ -53,8 +59,7 @@ def _prepare(order: Order) -> None:
     for folder, layer in order.layers.items():
         lay(folder, layer)
     if kernel and order.confined:
-        with open("/proc/self/oom_score_adj", "wb") as score:
-            score.write(b"1000")  # If the machine runs out of memory, jobs go first.
+        kernel.volunteer_for_oom()
         if order.started_by_root:
             kernel.protect_from_root()
         kernel.seal()

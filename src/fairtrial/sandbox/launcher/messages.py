@@ -1,5 +1,10 @@
 """What fairtrial and a launcher say to each other. Each travels as its marshalled attributes."""
 
+import os
+
+READY = b"ready"
+"""A warm worker has made the namespaces for its next job."""
+
 Entry = tuple[bytes, str]
 """A file's data and kind."""
 
@@ -46,3 +51,35 @@ class Report:
         self.collected: list[bytes | None] = []
         self.changes: Layer = {}
         self.seconds = self.cpu_seconds = 0.0
+
+
+class Warmup:
+    """What a warm worker is told once. It holds nothing of any one job."""
+
+    code: str
+    files: Layer
+    program: bytes
+    started_by_root: bool
+    scratch: str
+    places: dict[str, str]
+    """Where each folder of the scratch appears."""
+
+
+def send(descriptor: int, message: bytes) -> None:
+    unsent = memoryview(len(message).to_bytes(8) + message)
+    while unsent:
+        unsent = unsent[os.write(descriptor, unsent) :]
+
+
+def receive(descriptor: int) -> bytearray:
+    return _take(descriptor, int.from_bytes(_take(descriptor, 8)))
+
+
+def _take(descriptor: int, size: int) -> bytearray:
+    data = bytearray()
+    while len(data) < size:
+        block = os.read(descriptor, min(size - len(data), 1 << 16))
+        if not block:
+            raise EOFError
+        data += block
+    return data

@@ -6,6 +6,7 @@ import resource
 import select
 import sys
 import time
+from _collections_abc import Callable
 
 from fairtrial.sandbox.launcher.census import Census, LinuxCensus, NamespaceCensus
 from fairtrial.sandbox.launcher.messages import Order, Report
@@ -43,7 +44,8 @@ class Capture:
 
 
 class Supervisor:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order, execute: Callable[[], None] | None = None) -> None:
+        """`execute` takes the place of `exec` in the program's process, and does not return."""
         self._order = order
         self._meter = Meter(order)
         self._unsent = memoryview(order.stdin)
@@ -53,7 +55,7 @@ class Supervisor:
         pipes = [os.pipe() for _ in range(3 if order.channel else 2)]
         self._streams = {pipe[0]: self._captures[index] for index, pipe in enumerate(pipes)}
         self._wakeup = _pipe_of_signals()
-        self._pid = _start(order, [program_stdin, *(pipe[1] for pipe in pipes)])
+        self._pid = _start(order, [program_stdin, *(pipe[1] for pipe in pipes)], execute)
         for descriptor in (self._stdin, *self._streams):
             os.set_blocking(descriptor, False)
         self._feeding = [self._stdin]
@@ -152,7 +154,7 @@ def _pipe_of_signals() -> int:
     return reader
 
 
-def _start(order: Order, descriptors: list[int]) -> int:
+def _start(order: Order, descriptors: list[int], execute: Callable[[], None] | None) -> int:
     if pid := os.fork():
         for descriptor in descriptors:
             os.close(descriptor)
@@ -165,12 +167,13 @@ def _start(order: Order, descriptors: list[int]) -> int:
             _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
         os.chdir(order.workspace)
         _set_backstops(order)
+        if execute:
+            execute()
         _execute(order.argv, order.env)
-    except (OSError, ValueError) as error:
+    except Exception as error:
         cause = getattr(error, "strerror", error)
         os.write(2, b"cannot start %s: %s\n" % (order.argv[0], str(cause).encode()))
-    finally:
-        os._exit(127)
+    os._exit(127)
 
 
 def _execute(argv: list[bytes], env: dict[bytes, bytes]) -> None:
@@ -187,11 +190,15 @@ def _execute(argv: list[bytes], env: dict[bytes, bytes]) -> None:
     raise failure
 
 
+def file_size_backstop(disk: int) -> int:
+    return 2 * disk + (64 << 20)
+
+
 def _set_backstops(order: Order) -> None:
     """Kernel limits for what could grow too fast between two looks."""
     _lower(resource.RLIMIT_CORE, 0)
     if order.disk is not None:
-        _lower(resource.RLIMIT_FSIZE, 2 * order.disk + (64 << 20))
+        _lower(resource.RLIMIT_FSIZE, file_size_backstop(order.disk))
     # Before Linux 5.14, this limit counts the user's processes outside the sandbox too.
     if order.confined and order.processes is not None and _kernel_version() >= (5, 14):
         _lower(resource.RLIMIT_NPROC, (order.processes + 1) * THREADS_PER_PROCESS)

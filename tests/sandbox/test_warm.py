@@ -1,0 +1,146 @@
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from fairtrial.core.errors import Cancelled
+from fairtrial.core.files import File, Workspace
+from fairtrial.core.job import ASIDE, MIB, Job, Limits, Preload
+from fairtrial.sandbox import open_sandbox, warm
+from tests.support.sandboxes import command_lines, unique_sleep, wait_until
+
+PRELOAD = Preload(
+    "import shared, random", {"shared.py": File(b"import os; loaded_in = os.getcwd()")}
+)
+PROGRAM = "import os, sys, time; sys.path.insert(0, sys.argv[1]); import shared; exec(input())"
+
+
+def job(code, **settings):
+    argv = [sys.executable, "-c", PROGRAM, ASIDE]
+    return Job(argv, stdin=f"exec({code!r})".encode(), preload=PRELOAD, **settings)
+
+
+def printed(sandbox, code, **settings):
+    """What the code prints, in a job that is known to have been warm."""
+    result = sandbox.run(job(f"assert shared.loaded_in == '/'\n{code}", **settings))
+    assert result.ok, result.stderr.decode()
+    return result.stdout.decode().strip()
+
+
+SURROUNDINGS = """
+import signal, socket
+print(sys.argv, sys.path, sys.flags, sorted(os.environ.items()), os.getcwd(), os.umask(0))
+print(os.getuid(), os.getpid(), socket.gethostname(), socket.if_nameindex())
+print(sorted(os.listdir('/proc/self/fd')), [p for p in os.listdir('/proc') if p.isdigit()])
+print([l for l in open('/proc/self/status') if l.startswith(('Cap', 'NoNew', 'SigI', 'SigC'))])
+print(open('/proc/self/limits').read(), open('/proc/self/oom_score_adj').read())
+places = '/ /usr /etc /dev /tmp /dev/shm . /proc/sys/kernel/core_pattern /proc/1/mem /proc/1/fd'
+print([(p, os.access(p, os.W_OK)) for p in [*places.split(), sys.prefix, os.environ['HOME']]])
+print(os.system('head -c0 /etc/shadow'), os.openpty())
+os.system('grep ^Cap /proc/self/status; unshare -Umpf --mount-proc test -w /proc/sys/vm/swappiness; echo $?')
+os.write(3, b'channel'); open('new', 'w').write(open('given').read()); sys.exit(3)
+"""
+
+
+def test_a_warm_job_finds_what_a_cold_one_does(sandbox, monkeypatch):
+    assert printed(sandbox, "print(1)") == "1"
+    workspace = Workspace({"given": File(b"text")})
+    same = job(SURROUNDINGS, workspace=workspace, channel=True, track_changes=True)
+    forked = sandbox.run(same)
+    monkeypatch.setattr("fairtrial.sandbox.bubblewrap.can_be_warm", lambda _: False)
+    cold = sandbox.run(same)
+    assert (cold.exit_code, cold.changes) == (3, {"new": File(b"text")})
+    assert forked.stdout.decode() == cold.stdout.decode()
+    assert replace(forked, seconds=cold.seconds, cpu_seconds=cold.cpu_seconds) == cold
+
+
+def test_a_job_leaves_nothing_for_the_next(sandbox):
+    sleep = unique_sleep()
+    code = f"""
+import ctypes, socket
+for folder in ('.', '/tmp', '/dev/shm', os.environ['HOME'], sys.argv[1]):
+    open(folder + '/left', 'x').close()
+assert ctypes.CDLL(None).shmget(7, 4096, 0o3600) >= 0
+server = socket.socket(); server.bind(('127.0.0.1', 8123)); server.listen()
+client = socket.create_connection(('127.0.0.1', 8123)); server.accept()[0].close()
+assert not hasattr(shared, 'left'); shared.left = True
+os.system('setsid {sleep} &')
+import random; print(random.random())
+"""
+    assert len({printed(sandbox, code) for _ in range(3)}) == 3
+    assert sleep not in command_lines()
+
+
+def test_an_earlier_job_is_not_in_a_later_ones_memory(sandbox):
+    search = """
+import re
+found, memory = set(), open('/proc/self/mem', 'rb', 0)
+for line in open('/proc/self/maps').readlines():
+    if ' rw' in line:
+        start, end = (int(edge, 16) for edge in line.split()[0].split('-'))
+        memory.seek(start)
+        found.update(re.findall(rb'marker-([0-9]+)', memory.read(end - start)))
+print(*map(int, found))
+"""
+    for number in range(101, 104):
+        assert printed(sandbox, f"{search}kept = 'marker-{number}'") == str(number)
+
+
+@pytest.mark.parametrize(
+    ("code", "limits", "exceeded"),
+    [
+        ("while True: pass", Limits(seconds=0.1), "time"),
+        ("time.sleep(99)", Limits(seconds=0.1), "time"),
+        ("x = b'x' * (80 << 20); time.sleep(99)", Limits(memory=50 * MIB), "memory"),
+        ("open('/tmp/f', 'wb').write(bytes(3 << 20))", Limits(disk=MIB), "disk"),
+        ("os.fork(); os.fork(); os.fork(); time.sleep(99)", Limits(processes=4), "processes"),
+    ],
+)
+def test_limits_hold_and_the_worker_goes_on(sandbox, code, limits, exceeded):
+    assert sandbox.run(job(code, limits=limits)).exceeded == exceeded
+    assert printed(sandbox, "os.kill(1, 9); print('on')") == "on"
+
+
+def test_a_job_runs_cold_if_it_needs_more_or_no_worker_starts(sandbox, tmp_path, monkeypatch):
+    code = "assert shared.loaded_in == os.getcwd()"
+    assert sandbox.run(job(code, mounts=[tmp_path])).ok
+    monkeypatch.setattr(warm, "BOOT", "raise PermissionError")
+    assert sandbox.run(job(code, env={"A_NEW": "worker"})).ok
+
+
+def test_a_toolchain_in_tmp_stays_visible_and_read_only(tmp_path, monkeypatch):
+    (tmp_path / "tool").write_text("#!/bin/sh\necho found; test -w $0 || echo locked")
+    (tmp_path / "tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.defpath}")
+    assert printed(open_sandbox(), "os.system('tool')") == "found\nlocked"
+
+
+def test_closing_cancels_a_warm_job():
+    opened, sleep = open_sandbox(), unique_sleep()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(opened.run, job(f"os.system('{sleep}')"))
+        wait_until(lambda: sleep in command_lines())
+        assert printed(opened, "print(*filter(str.isdigit, os.listdir('/proc')))") == "1 2"
+        opened.close()
+        with pytest.raises(Cancelled):
+            running.result()
+    assert sleep not in command_lines()
+
+
+def test_neither_job_nor_worker_outlives_a_killed_fairtrial():
+    sleep = unique_sleep()
+    code = f"""
+from fairtrial.core.job import Job, Preload
+from fairtrial.sandbox import open_sandbox
+opened = open_sandbox()
+for program in ("'{sleep}'", "import os; os.system('{sleep}')"):
+    opened.run(Job([{sys.executable!r}, "-c", program, "{sleep}"], preload=Preload("")))
+"""
+    with subprocess.Popen([sys.executable, "-c", code]) as process:
+        wait_until(lambda: sleep in command_lines())
+        process.send_signal(signal.SIGKILL)
+    wait_until(lambda: not any(sleep in line for line in command_lines()))
