@@ -57,7 +57,9 @@ _COMPARISONS: Mapping[str, Callable[[float, float], bool]] = {
     "!=": operator.ne,
     "!==": operator.ne,
 }
+_TABLE_ENTRIES = 4
 _LENGTH = re.compile(r"(?:len|length|\w+_size|String\.length|Enum\.count)\([^()]*\)|[\w.]+\.length")
+_WHOLE = re.compile(r"-?\d{1,9}")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][\d_]{0,30})(?:\.\d+)?")
 _NEUTRAL = {("+", "0"), ("-", "0"), ("+=", "0"), ("-=", "0"), ("**", "1"), ("<<", "0"), (">>", "0")}
 
@@ -103,37 +105,50 @@ def operators(node: Node, swaps: Swaps) -> Iterator[Edit]:
     for token in node.children():
         if not token.is_named() and (token.text(), right) not in _NEUTRAL:
             for edit in swapped(token, swaps):
-                if not _same_for_every_length(node, token, edit.text):
+                if not _compares_alike(node, token, edit.text):
                     yield edit
 
 
 def numbers(node: Node) -> Iterator[Edit]:
     """One more and one less."""
     text = node.text()
-    if not _PLAIN_NUMBER.fullmatch(text):
+    if not _PLAIN_NUMBER.fullmatch(text) or _is_deep_in_a_table(node):
         return
     digits = text.replace("_", "")
     value = float(digits) if "." in text else int(digits)
     before = node.prev()
     for other in (round(value + 1, 12), round(value - 1, 12)):
-        if other != value and not _same_for_every_length(node.parent(), node, str(other)):
+        if other != value and not _compares_alike(node.parent(), node, str(other)):
             # A bare sign could join the operator before it, as in `a--1`.
             joins = before and before.text() in ("-", "+", "<") and other < 0
             yield replace(node, f"({other})" if joins else str(other))
 
 
-def _same_for_every_length(comparison: Node | None, part: Node, text: str) -> bool:
-    """A length is never negative, so `len(x) < 0` and `len(x) < -1` are one test."""
+def _is_deep_in_a_table(number: Node) -> bool:
+    """The first entries stand for a long list, which would crowd out every other mutant."""
+    parent = number.parent()
+    if parent is None or parent.kind() not in ("list", "array", "tuple", "set"):
+        return False
+    first = parent.child(2 * _TABLE_ENTRIES)  # Commas are children too.
+    return first is not None and trees.span(first) < trees.span(number)
+
+
+def _compares_alike(comparison: Node | None, part: Node, text: str) -> bool:
+    """As do `1 < 5` and `1 <= 5`, or `len(x) < 0` and `len(x) < -1`."""
     children = comparison.children() if comparison else []
     if len(children) != 3:
         return False
     before = [each.text() for each in children]
     after = [text if trees.span(each) == trees.span(part) else each.text() for each in children]
-    for length, test, bound in (before, after):
-        if not (_LENGTH.fullmatch(length) and test in _COMPARISONS):
-            return False
-        if not re.fullmatch(r"-?\d{1,9}", bound):
-            return False
+    if not all(test in _COMPARISONS and _WHOLE.fullmatch(n) for _, test, n in (before, after)):
+        return False
     old, new = int(before[2]), int(after[2])
-    near = {max(0, bound + step) for bound in (old, new) for step in (-1, 0, 1)}
+    if before[0] != after[0]:
+        return False
+    if _WHOLE.fullmatch(before[0]):
+        near = {int(before[0])}
+    elif _LENGTH.fullmatch(before[0]):
+        near = {max(0, bound + step) for bound in (old, new) for step in (-1, 0, 1)}
+    else:
+        return False
     return all(_COMPARISONS[before[1]](n, old) == _COMPARISONS[after[1]](n, new) for n in near)
