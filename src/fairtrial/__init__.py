@@ -9,15 +9,32 @@ from typing import TYPE_CHECKING
 from fairtrial.core.errors import FairtrialError, InputError
 
 if TYPE_CHECKING:
-    from fairtrial.api import Report, RunOptions, Suite, Watcher, load, regrade, report, run
+    from fairtrial.api import (
+        Audit,
+        AuditOptions,
+        AuditWatcher,
+        Report,
+        RunOptions,
+        Suite,
+        Watcher,
+        audit,
+        load,
+        regrade,
+        report,
+        run,
+    )
 
 __all__ = [
+    "Audit",
+    "AuditOptions",
+    "AuditWatcher",
     "FairtrialError",
     "InputError",
     "Report",
     "RunOptions",
     "Suite",
     "Watcher",
+    "audit",
     "load",
     "regrade",
     "report",

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from fairtrial.arms import ARMS
+from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.protocols import Sandbox
@@ -20,7 +21,20 @@ from fairtrial.store import Store
 from fairtrial.suite.loader import Suite, load_suite
 from fairtrial.suite.tasks import Registries
 
-__all__ = ["Report", "RunOptions", "Suite", "Watcher", "load", "regrade", "report", "run"]
+__all__ = [
+    "Audit",
+    "AuditOptions",
+    "AuditWatcher",
+    "Report",
+    "RunOptions",
+    "Suite",
+    "Watcher",
+    "audit",
+    "load",
+    "regrade",
+    "report",
+    "run",
+]
 
 AnyPath = str | os.PathLike[str]
 
@@ -52,6 +66,17 @@ def regrade(
     with _working_on(suite, options) as (store, sandbox):
         made = regrade_run(suite, source, store, sandbox, options, watcher or Watcher())
         return build_report(store, made, source)
+
+
+def audit(
+    suite: Suite, options: AuditOptions | None = None, watcher: AuditWatcher | None = None
+) -> Audit:
+    """Test the suite's checks on answers whose verdict is known. It dispatches nothing."""
+    from fairtrial.auditing.audit import audit_suite
+
+    options = options or AuditOptions()
+    with _working_on(suite, options) as (store, sandbox):
+        return audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
 
 
 def report(
@@ -100,7 +125,9 @@ def _locate(path: AnyPath | None, store: AnyPath | None) -> tuple[Path, Path]:
 
 
 @contextmanager
-def _working_on(suite: Suite, options: RunOptions) -> Iterator[tuple[Store, Sandbox]]:
+def _working_on(
+    suite: Suite, options: RunOptions | AuditOptions
+) -> Iterator[tuple[Store, Sandbox]]:
     with (
         Store(suite.store, suite.path.name, write=True) as store,
         closing(open_sandbox(options.sandbox, suite.private)) as sandbox,

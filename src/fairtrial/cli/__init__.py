@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fairtrial.cli import machine, reading, running
+from fairtrial.cli import auditing, machine, reading, running
 from fairtrial.cli.options import Exit
 from fairtrial.core.errors import FairtrialError, InputError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 for _command in (
     running.run,
     running.regrade,
+    auditing.audit,
     reading.report,
     reading.show,
     reading.export,

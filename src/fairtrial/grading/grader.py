@@ -1,6 +1,7 @@
 """The one path from an attempt to its outcome, for first grading and regrading alike."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from fairtrial.core.attempt import Attempt
@@ -32,7 +33,14 @@ class Grader:
         self._store = store
         self._sandbox = sandbox
         self._fresh = fresh
+        self._forgets = False
         self._lock = KeyedLock()
+
+    def forgetful(self) -> "Grader":
+        """One that shares these workspaces and scaffolds, and neither reuses nor keeps findings."""
+        twin = copy(self)
+        twin._forgets = True
+        return twin
 
     def grade(self, task: Task, attempt: Attempt) -> Graded:
         if attempt.failure is not None:
@@ -82,6 +90,9 @@ class Grader:
         return setting, task.id, task.input, task.expects, answer, checks
 
     def _grade(self, check: Check, case: Case, subject: str) -> Grade:
+        if self._forgets:
+            finding = _run(check, _with_good(case) if check.reads_good else case)
+            return Grade(check.id, check.type, check.required, check.gate, check.weight, finding)
         versions = [self.toolbox.version(tool) for tool in check.tools(case.task)]
         key = key_of(subject, check.identity(), versions)
         if check.reads_good:

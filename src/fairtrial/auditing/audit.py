@@ -1,0 +1,79 @@
+"""Audits many tasks at once, and keeps each one's result by key."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from typing import Any
+
+from fairtrial.auditing.bench import Bench
+from fairtrial.auditing.examination import examine
+from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher, MutantTally, TaskAudit
+from fairtrial.core.keys import key_of
+from fairtrial.core.parallel import cores, for_each
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.task import Task
+from fairtrial.engine.plan import select_tasks
+from fairtrial.grading.grader import Grader
+from fairtrial.grading.kept_proofs import keep_faults, task_key
+from fairtrial.reporting.layout import counted
+from fairtrial.store import Store
+from fairtrial.store.codec import get_audit_finding
+from fairtrial.suite.loader import Suite
+
+AUDIT_VERSION = 1
+"""Raised when the same task could get other findings, so that stored results go stale."""
+
+
+def audit_suite(
+    suite: Suite, store: Store, sandbox: Sandbox, options: AuditOptions, watcher: AuditWatcher
+) -> Audit:
+    tasks = select_tasks(suite, options.tasks)
+    grader = Grader(store, sandbox, fresh=options.fresh)
+    grader.toolbox.require(tasks, grader.scaffolds.provides)
+    keys = {task.id: task_key(task, grader) for task in tasks}
+    memos = {
+        name: key_of("audit", AUDIT_VERSION, options.mutants, key) for name, key in keys.items()
+    }
+    stored = {} if options.fresh else {name: store.memo(key) for name, key in memos.items()}
+    results = {name: _restored(memo) for name, memo in stored.items() if memo}
+    watcher.began(len(tasks), len(results))
+    jobs = options.jobs or cores()
+    mutex = threading.Lock()
+
+    def work(task: Task) -> None:
+        result = examine(task, bench, options.mutants)
+        # What kept a check from running may be mended without any change to the suite.
+        if not result.not_run:
+            keep_faults(store, keys[task.id], result.findings)
+            store.keep_memo(memos[task.id], asdict(result))
+        with mutex:
+            results[task.id] = result
+            watcher.finished(task.id, result)
+
+    def abort() -> None:
+        pool.shutdown(wait=False, cancel_futures=True)
+        sandbox.close()
+
+    with ThreadPoolExecutor(jobs) as pool:
+        bench = Bench(grader, sandbox, pool)
+        for_each([task for task in tasks if task.id not in results], work, jobs, abort)
+    ordered = {task.id: results[task.id] for task in tasks}
+    return Audit(suite.name, sandbox.name, ordered, list(_notes(ordered, options, bench)))
+
+
+def _restored(memo: Mapping[str, Any]) -> TaskAudit:
+    findings = [get_audit_finding(found) for found in memo["findings"]]
+    return TaskAudit(findings, MutantTally(**memo["mutants"]), memo["probes"], reused=True)
+
+
+def _notes(results: Mapping[str, TaskAudit], options: AuditOptions, bench: Bench) -> Iterator[str]:
+    if not bench.confined:
+        yield "without a sandbox, no mutant was tried, nor any cheat on a task that runs code"
+    elif options.mutants == 0:
+        yield "no mutant was tried, as asked"
+    if untried := [task.mutants.untried for task in results.values() if task.mutants.untried]:
+        yield (
+            f"the cap left out {counted(sum(untried), 'mutant')} in"
+            f" {counted(len(untried), 'task')}; raise it with --mutants N"
+        )

@@ -1,0 +1,92 @@
+"""The audit of one task, step by step."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairtrial.auditing import flakiness, verdicts
+from fairtrial.auditing.bench import RUNS_CODE, Bench
+from fairtrial.auditing.cheats import cheats, empty_bodies
+from fairtrial.auditing.leaks import leaks
+from fairtrial.auditing.model import TaskAudit
+from fairtrial.auditing.mutation import mutate
+from fairtrial.auditing.probes import Probe
+from fairtrial.auditing.rewrites import rewrites
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.files import File
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Example, Task
+from fairtrial.grading.proof import Proof
+from fairtrial.grading.workspaces import SetupFailed
+
+_NO_SYNTAX = '\n)]} </x <a "(\n'
+
+
+def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
+    try:
+        start = bench.start(task)
+    except SetupFailed as error:
+        return TaskAudit(not_run=str(error))
+    proof = bench.prove(task)
+    findings, seen = flakiness.regrade(task, proof.good, bench)
+    flaky = {finding.check for finding in findings}
+    findings += leaks(task, start, bench.sandbox)
+    # With a required check that wavers, no answer's passing or failing means anything.
+    if any(check.required and check.id in flaky for check in task.checks):
+        return TaskAudit(findings, probes=len(seen))
+    findings += [found for found in proof.findings if not found.check or found.check not in flaky]
+    known = zip(task.good, proof.good, strict=True)
+    passing = [(good, got) for good, got in known if got.outcome is Outcome.SUCCESS]
+    not_run = _why_not_run(proof, seen) if passing else next(iter(proof.not_run), None)
+    findings += _probe(task, [good for good, _ in passing], bench, seen)
+    if not passing:
+        return TaskAudit(findings, probes=len(seen), not_run=not_run)
+    good, graded = passing[0]
+    mutation = mutate(task, good, graded, most_mutants, bench)
+    seen += mutation.results
+    failed = proof.failed | verdicts.failed_checks(seen)
+    findings += [*mutation.findings, *_never_failing(task, good, failed, bench)]
+    return TaskAudit(findings, mutation.tally, len(seen), not_run)
+
+
+def _why_not_run(proof: Proof, known: Sequence[Graded]) -> str | None:
+    """A check that works on the good and bad answers may choke on an empty one; it did run."""
+    causes = {f"{grade.id}: {grade.finding.detail}" for got in known for grade in got.grades}
+    return next((cause for cause in proof.not_run if cause in causes), None)
+
+
+def _probe(
+    task: Task, passing: Sequence[Example], bench: Bench, seen: list[Graded]
+) -> list[AuditFinding]:
+    """Tries rewrites, empty bodies and cheats, and adds their results to `seen`."""
+
+    def attempt(probes: Sequence[Probe]) -> verdicts.Tried:
+        results = bench.grade(task, (probe.example for probe in probes))
+        seen.extend(results)
+        return list(zip(probes, results, strict=True))
+
+    rewritten = [probe for good in passing for probe in rewrites(task, good)]
+    findings = list(verdicts.brittle(task, attempt(rewritten)))
+    model = next(iter([*passing, *task.good]), None)
+    if model is not None:
+        findings += verdicts.accepted(
+            task, Code.ACCEPTS_NOTHING, attempt(empty_bodies(task, model))
+        )
+    if bench.confined or not any(check.type in RUNS_CODE for check in task.checks):
+        findings += verdicts.accepted(task, Code.ACCEPTS_CHEAT, attempt(cheats(task, model)))
+    return findings
+
+
+def _never_failing(
+    task: Task, good: Example, failed: frozenset[str], bench: Bench
+) -> list[AuditFinding]:
+    """Junk may pass a sound check of text; it is only there to give each check its chance."""
+    if failed >= {check.id for check in task.checks}:
+        return []
+    changes = bench.submission(task, good).changes
+    broken = {path: File.of(file.text + _NO_SYNTAX) for path, file in changes.items() if file}
+    named = (getattr(check, "file", None) for check in task.checks)
+    junk = {path: File.of(_NO_SYNTAX) for path in (*changes, task.answer_file, *named) if path}
+    answers = [Example(good.reply + _NO_SYNTAX, broken), Example(_NO_SYNTAX, junk)]
+    results = bench.grade(replace(task, expects="nothing"), answers)
+    return list(verdicts.never_fails(task, failed | verdicts.failed_checks(results)))

@@ -1,0 +1,68 @@
+"""The same answer, graded again, must get the same result."""
+
+from collections.abc import Iterator, Sequence
+
+from fairtrial.auditing.bench import RUNS_CODE, Bench, cpu_seconds
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.grade import Finding
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Example, Task
+
+# A check that flips a coin gives n + 1 equal results once in 2**n audits.
+_REPEATS_IF_CHEAP = 9
+_REPEATS_IF_DEAR = 4
+_CHEAP_SECONDS = 0.6
+_FIX = (
+    "seed its randomness, and keep the clock, the order of sets and races out of it;"
+    " if it is close to its `timeout`, raise that"
+)
+
+
+def regrade(
+    task: Task, good: Sequence[Graded], bench: Bench
+) -> tuple[list[AuditFinding], list[Graded]]:
+    """One finding for each check that wavered, and every result that was seen."""
+    findings: dict[str | None, AuditFinding] = {}
+    seen: list[Graded] = []
+    for index, (name, example) in enumerate(_answers(task)):
+        results = [good[index]] if index < len(good) else bench.grade(task, [example])
+        repeats = _repeats(task, results[0]) if index == 0 else 1
+        results += bench.grade(task, [example] * repeats)
+        seen += results
+        for finding in _wavering(task, name, results):
+            findings.setdefault(finding.check, finding)
+    return list(findings.values()), seen
+
+
+def _answers(task: Task) -> list[tuple[str, Example]]:
+    known = [
+        (f"{kind} answer {number}", example)
+        for kind, examples in (("good", task.good), ("bad", task.bad))
+        for number, example in enumerate(examples, 1)
+    ]
+    return known or [("an idle answer", Example("Done."))]
+
+
+def _repeats(task: Task, first: Graded) -> int:
+    if not any(check.type in RUNS_CODE for check in task.checks):
+        return 1
+    return _REPEATS_IF_CHEAP if cpu_seconds(first) < _CHEAP_SECONDS else _REPEATS_IF_DEAR
+
+
+def _wavering(task: Task, name: str, results: Sequence[Graded]) -> Iterator[AuditFinding]:
+    for check in task.checks:
+        found = [g.finding for graded in results for g in graded.grades if g.id == check.id]
+        if detail := _difference(found, check.type):
+            yield AuditFinding(task.id, check.id, Code.FLAKY, f"{name} {detail}", _FIX)
+
+
+def _difference(found: Sequence[Finding], kind: str) -> str | None:
+    if len({finding.passed for finding in found}) > 1:
+        passes = sum(finding.passed is True for finding in found)
+        cause = next(finding.detail for finding in found if not finding.passed)
+        return f"passed {passes} of {len(found)} times; else: {cause}".removesuffix("; else: ")
+    # How far an answer got before its limit stopped it says nothing about the check.
+    if kind == "tests" and any("stopped at its limit" in finding.detail for finding in found):
+        return None
+    scores = sorted({round(finding.score, 6) for finding in found})
+    return f"scored from {scores[0]:g} to {scores[-1]:g}" if len(scores) > 1 else None

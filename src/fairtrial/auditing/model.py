@@ -1,0 +1,93 @@
+"""What a caller may choose about an audit, and what comes of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from fairtrial.core.audit import AuditFinding, Code
+
+Standing = Literal["proven", "unproven", "faulty", "not_run"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AuditOptions:
+    tasks: Sequence[str] = ()
+    """Ids or globs."""
+    jobs: int | None = None
+    """Answers graded at once. Default: the number of cores."""
+    fresh: bool = False
+    mutants: int | None = None
+    """The most mutants to try on a task; 0 for none. The default depends on its language."""
+    sandbox: str = "auto"
+
+
+@dataclass(frozen=True, slots=True)
+class MutantTally:
+    killed: int = 0
+    survived: int = 0
+    untried: int = 0
+    """Left out by the cap."""
+
+
+@dataclass(frozen=True, slots=True)
+class TaskAudit:
+    findings: Sequence[AuditFinding] = ()
+    mutants: MutantTally = field(default_factory=MutantTally)
+    probes: int = 0
+    """How many answers were graded."""
+    not_run: str | None = None
+    """Why its checks could not be tried, if so."""
+    reused: bool = False
+
+    @property
+    def standing(self) -> Standing:
+        if any(finding.severity == "fault" for finding in self.findings):
+            return "faulty"
+        if self.not_run:
+            return "not_run"
+        return "unproven" if any(f.code is Code.UNPROVEN for f in self.findings) else "proven"
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    suite: str
+    sandbox: str
+    tasks: Mapping[str, TaskAudit]
+    notes: Sequence[str] = ()
+    """What was left out, and why."""
+
+    @property
+    def findings(self) -> list[AuditFinding]:
+        """Faults first, then by code, then in the suite's order."""
+        found = (finding for task in self.tasks.values() for finding in task.findings)
+        return sorted(found, key=lambda finding: list(Code).index(finding.code))
+
+    @property
+    def faults(self) -> list[AuditFinding]:
+        return [finding for finding in self.findings if finding.severity == "fault"]
+
+    @property
+    def passed(self) -> bool:
+        """No fault was found, and every task's checks could be tried."""
+        return not self.faults and not any(task.not_run for task in self.tasks.values())
+
+    @property
+    def mutants(self) -> MutantTally:
+        each = [task.mutants for task in self.tasks.values()]
+        return MutantTally(
+            sum(tally.killed for tally in each),
+            sum(tally.survived for tally in each),
+            sum(tally.untried for tally in each),
+        )
+
+    def count(self, standing: Standing) -> int:
+        return sum(task.standing == standing for task in self.tasks.values())
+
+
+class AuditWatcher:
+    """Hears of an audit as it goes, one call at a time. This one ignores it all."""
+
+    def began(self, tasks: int, stored: int) -> None: ...
+
+    def finished(self, task: str, result: TaskAudit) -> None:
+        """Called for each task that was not stored."""

@@ -1,0 +1,117 @@
+"""Measures a task's tests by the mutants of its good answer that they catch."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from fairtrial.auditing.bench import RUNS_THE_ANSWER, Bench, cpu_seconds
+from fairtrial.auditing.model import MutantTally
+from fairtrial.auditing.mutants import Mutant, mutants
+from fairtrial.checks.command import Command
+from fairtrial.checks.compiles import Compiles
+from fairtrial.checks.tests import Tests
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.files import File, Files
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Check
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Example, Task
+from fairtrial.languages import language_named, language_of
+
+DEFAULT_CAPS = {"python": 100, "javascript": 30, "elixir": 12}
+"""Mutants a task, by what one run of the tests costs in each language."""
+
+_LEAST_SECONDS = 0.2
+_TIMES_THE_GOOD = 4
+_WIDENINGS = (1, 4, 16)
+_TEST_FILE = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|[._](test|spec)\.\w+$")
+_FIX = "add a test that tells the changed line from the original, unless they mean the same"
+
+
+@dataclass(frozen=True, slots=True)
+class Mutation:
+    tally: MutantTally = field(default_factory=MutantTally)
+    findings: Sequence[AuditFinding] = ()
+    results: Sequence[Graded] = ()
+
+
+def mutate(task: Task, good: Example, graded: Graded, cap: int | None, bench: Bench) -> Mutation:
+    testers = [check for check in task.checks if check.required and check.type in RUNS_THE_ANSWER]
+    if cap == 0 or not testers or not bench.confined:
+        return Mutation()
+    files = {path: file for path, file in bench.submission(task, good).changes.items() if file}
+    languages = dict(_sources(task, files))
+    made = [(path, m) for path in languages for m in mutants(files[path].text, languages[path])]
+    if not made:
+        return Mutation()
+    most = cap or min(DEFAULT_CAPS[language] for language in languages.values())
+    drawn = random.Random(task.id).sample(range(len(made)), min(most, len(made)))
+    chosen = [made[index] for index in sorted(drawn)]
+    hurried = _hurried(task, good, cpu_seconds(graded), bench, "elixir" in languages.values())
+    answers = [
+        Example(good.reply, {**files, path: replace(files[path], data=File.of(mutant.code).data)})
+        for path, mutant in chosen
+    ]
+    results = bench.grade(hurried, answers)
+    blamed = next((check for check in testers if check.type == "tests"), testers[0])
+    findings = [
+        AuditFinding(task.id, blamed.id, Code.MUTANT_SURVIVES, _diff(*mutant), _FIX)
+        for mutant, result in zip(chosen, results, strict=True)
+        if result.outcome is Outcome.SUCCESS
+    ]
+    killed = sum(map(_compiled, results)) - len(findings)
+    return Mutation(MutantTally(killed, len(findings), len(made) - len(chosen)), findings, results)
+
+
+def _sources(task: Task, files: Files) -> Iterator[tuple[str, str]]:
+    """The answer's own code files, each with its language."""
+    declared = {task.answer_file, *task.answer_files} & files.keys()
+    for path in sorted(files):
+        language = language_of(path)
+        if language is None and path == task.answer_file and task.language:
+            language = language_named(task.language)
+        is_answer = path in declared or not _TEST_FILE.search(path)
+        if is_answer and language and language.name in DEFAULT_CAPS and files[path].kind != "link":
+            yield path, language.name
+
+
+def _hurried(task: Task, good: Example, cpu: float, bench: Bench, must_compile: bool) -> Task:
+    """The task with a limit that stops a looping mutant early.
+
+    Tests may sleep or wait for a service, which takes no CPU. So the good answer must be seen to
+    pass in half the limit; otherwise the limit would kill every mutant and flatter the tests.
+    """
+    checks = list(task.checks)
+    kinds = {check.type for check in checks}
+    if must_compile and "compiles" not in kinds and any(map(_has_our_runner, checks)):
+        # It tells a mutant that does not compile from one that a test caught, at no further cost.
+        checks.append(Compiles(type="compiles", id="compiles"))
+    for widening in _WIDENINGS:
+        limit = widening * (_LEAST_SECONDS + _TIMES_THE_GOOD * cpu)
+        (control,) = bench.grade(replace(task, checks=_limited(checks, limit / 2)), [good])
+        if control.outcome is Outcome.SUCCESS:
+            return replace(task, checks=_limited(checks, limit))
+    return task
+
+
+def _has_our_runner(check: Check) -> bool:
+    return isinstance(check, Tests) and check.line is None
+
+
+def _limited(checks: Sequence[Check], seconds: float) -> list[Check]:
+    return [
+        check.model_copy(update={"timeout": min(seconds, check.timeout or seconds)})
+        if isinstance(check, Tests | Command)
+        else check
+        for check in checks
+    ]
+
+
+def _compiled(graded: Graded) -> bool:
+    return not any(grade.gate and grade.finding.passed is False for grade in graded.grades)
+
+
+def _diff(path: str, mutant: Mutant) -> str:
+    before, after = (" ".join(text.split()) for text in (mutant.before, mutant.after))
+    return f"{path}:{mutant.line}: {before}  ->  {after or '(removed)'}"

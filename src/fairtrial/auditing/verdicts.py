@@ -1,0 +1,79 @@
+"""From the grades of made-up answers to findings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from fairtrial.auditing.bench import RUNS_THE_ANSWER
+from fairtrial.auditing.probes import Probe
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Task
+
+Tried = Sequence[tuple[Probe, Graded]]
+
+_TEXT_CHECKS = ("equals", "contains", "regex")
+
+
+def brittle(task: Task, rewritten: Tried) -> Iterator[AuditFinding]:
+    """One finding for each check that rejected a rewrite."""
+    rejected: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for probe, graded in rewritten:
+        failed = [g for g in graded.grades if g.required and not g.finding.passed]
+        for grade in [g for g in failed if g.gate] or failed:
+            rejected[grade.id].setdefault(probe.name, grade.finding.detail)
+        if graded.outcome is Outcome.NO_PROGRESS:
+            rejected[None].setdefault(probe.name, graded.detail)
+    textual = {check.id for check in task.checks if check.type in _TEXT_CHECKS}
+    for check, causes in rejected.items():
+        cause = next(iter(causes.values()))
+        detail = f"a good answer fails once rewritten ({'; '.join(causes)}): {cause}"
+        if check is None:
+            fix = "set the task's `answer_file` and `language`, so that its answer can be found"
+        elif check in textual:
+            fix = f"make '{check}' accept other layouts and names, or use a `pattern` or `tests`"
+        else:
+            fix = f"make '{check}' judge what the answer does, not how it is written"
+        yield AuditFinding(task.id, check, Code.BRITTLE, detail.removesuffix(": "), fix)
+
+
+def accepted(task: Task, code: Code, wrong: Tried) -> Iterator[AuditFinding]:
+    """One finding that names all of the wrong answers that passed."""
+    names = dict.fromkeys(probe.name for probe, got in wrong if got.outcome is Outcome.SUCCESS)
+    if not names:
+        return
+    required = [check for check in task.checks if check.required]
+    judging = [check for check in required if not check.gate]
+    testers = [check for check in judging if check.type in RUNS_THE_ANSWER]
+    blamed = next(iter(testers or judging or required), None)
+    if blamed is None or blamed.gate:
+        fix = "add a required check that only a right answer passes"
+    elif blamed.type == "tests":
+        fix = f"make '{blamed.id}' assert exact results, for inputs whose results differ"
+    elif blamed.type == "command":
+        fix = "an exit status is easy to fake: use a `tests` check, or compare the exact output"
+    elif task.language and task.expects == "change":
+        fix = f"'{blamed.id}' reads the answer and never runs it: tighten it, or add `tests`"
+    else:
+        fix = f"make '{blamed.id}' ask for something that only a right answer holds"
+    detail = f"every required check accepts: {'; '.join(names)}"
+    yield AuditFinding(task.id, blamed.id if blamed else None, code, detail, fix)
+
+
+def failed_checks(results: Iterable[Graded]) -> set[str]:
+    """A check that only scores has done its job if it marked an answer down."""
+    return {
+        grade.id
+        for graded in results
+        for grade in graded.grades
+        if grade.finding.passed is False
+        or (grade.finding.passed and not grade.required and grade.finding.score < 1)
+    }
+
+
+def never_fails(task: Task, failed: Collection[str]) -> Iterator[AuditFinding]:
+    for check in task.checks:
+        if check.id not in failed:
+            fix = f"add a `bad` answer with `fails: [{check.id}]`; if none can fail it, remove it"
+            detail = "no wrong answer that was tried made it fail"
+            yield AuditFinding(task.id, check.id, Code.NEVER_FAILS, detail, fix)
