@@ -28,7 +28,7 @@ def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
     except SetupFailed as error:
         return TaskAudit(not_run=str(error))
     proof = bench.prove(task)
-    findings, seen = flakiness.regrade(task, proof.good, bench)
+    findings, seen = flakiness.regrade(task, proof, bench)
     flaky = {finding.check for finding in findings}
     findings += leaks(task, start, bench.sandbox)
     # With a required check that wavers, no answer's passing or failing means anything.

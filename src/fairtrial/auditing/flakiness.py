@@ -7,27 +7,31 @@ from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.grade import Finding
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
+from fairtrial.grading.proof import Proof
 
 # A check that flips a coin gives n + 1 equal results once in 2**n audits.
 _REPEATS_IF_CHEAP = 9
 _REPEATS_IF_DEAR = 4
 _CHEAP_SECONDS = 0.6
+_IDLE = Example("Done.")
+_STOPPED = "stopped at its limit"
 _FIX = (
     "seed its randomness, and keep the clock, the order of sets and races out of it;"
     " if it is close to its `timeout`, raise that"
 )
 
 
-def regrade(
-    task: Task, good: Sequence[Graded], bench: Bench
-) -> tuple[list[AuditFinding], list[Graded]]:
+def regrade(task: Task, proof: Proof, bench: Bench) -> tuple[list[AuditFinding], list[Graded]]:
     """One finding for each check that wavered, and every result that was seen."""
     findings: dict[str | None, AuditFinding] = {}
     seen: list[Graded] = []
-    for index, (name, example) in enumerate(_answers(task)):
-        results = [good[index]] if index < len(good) else bench.grade(task, [example])
-        repeats = _repeats(task, results[0]) if index == 0 else 1
-        results += bench.grade(task, [example] * repeats)
+    firsts = [*proof.good, *proof.bad] or bench.grade(task, [_IDLE])
+    for index, ((name, example), first) in enumerate(zip(_answers(task), firsts, strict=True)):
+        repeats = _repeats(task, first) if index == 0 else 1
+        # A bad answer that loops would spend the whole limit again.
+        if index >= len(task.good) and _STOPPED in first.detail:
+            repeats = 0
+        results = [first, *bench.grade(task, [example] * repeats)]
         seen += results
         for finding in _wavering(task, name, results):
             findings.setdefault(finding.check, finding)
@@ -40,7 +44,7 @@ def _answers(task: Task) -> list[tuple[str, Example]]:
         for kind, examples in (("good", task.good), ("bad", task.bad))
         for number, example in enumerate(examples, 1)
     ]
-    return known or [("an idle answer", Example("Done."))]
+    return known or [("an idle answer", _IDLE)]
 
 
 def _repeats(task: Task, first: Graded) -> int:
@@ -62,7 +66,7 @@ def _difference(found: Sequence[Finding], kind: str) -> str | None:
         cause = next(finding.detail for finding in found if not finding.passed)
         return f"passed {passes} of {len(found)} times; else: {cause}".removesuffix("; else: ")
     # How far an answer got before its limit stopped it says nothing about the check.
-    if kind == "tests" and any("stopped at its limit" in finding.detail for finding in found):
+    if kind == "tests" and any(_STOPPED in finding.detail for finding in found):
         return None
     scores = sorted({round(finding.score, 6) for finding in found})
     return f"scored from {scores[0]:g} to {scores[-1]:g}" if len(scores) > 1 else None

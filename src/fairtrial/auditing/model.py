@@ -8,6 +8,9 @@ from fairtrial.core.audit import AuditFinding, Code
 
 Standing = Literal["proven", "unproven", "faulty", "not_run"]
 
+DIFF_ARROW = "  ->  "
+"""Stands between a line and its mutant."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuditOptions:

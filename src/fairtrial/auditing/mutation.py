@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from fairtrial.auditing.bench import RUNS_THE_ANSWER, Bench, cpu_seconds
-from fairtrial.auditing.model import MutantTally
+from fairtrial.auditing.model import DIFF_ARROW, MutantTally
 from fairtrial.auditing.mutants import Mutant, mutants
 from fairtrial.checks.command import Command
 from fairtrial.checks.compiles import Compiles
@@ -60,7 +60,7 @@ def mutate(task: Task, good: Example, graded: Graded, cap: int | None, bench: Be
         for mutant, result in zip(chosen, results, strict=True)
         if result.outcome is Outcome.SUCCESS
     ]
-    killed = sum(map(_compiled, results)) - len(findings)
+    killed = sum(map(_caught, results))
     return Mutation(MutantTally(killed, len(findings), len(made) - len(chosen)), findings, results)
 
 
@@ -108,10 +108,11 @@ def _limited(checks: Sequence[Check], seconds: float) -> list[Check]:
     ]
 
 
-def _compiled(graded: Graded) -> bool:
-    return not any(grade.gate and grade.finding.passed is False for grade in graded.grades)
+def _caught(graded: Graded) -> bool:
+    """A mutant that does not compile, or that got no verdict, says nothing about the tests."""
+    compiled = not any(grade.gate and grade.finding.passed is False for grade in graded.grades)
+    return compiled and graded.outcome is Outcome.PARTIAL
 
 
 def _diff(path: str, mutant: Mutant) -> str:
-    before, after = (" ".join(text.split()) for text in (mutant.before, mutant.after))
-    return f"{path}:{mutant.line}: {before}  ->  {after or '(removed)'}"
+    return f"{path}:{mutant.line}: {mutant.before}{DIFF_ARROW}{mutant.after or '(removed)'}"

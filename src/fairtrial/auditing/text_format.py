@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from fairtrial.auditing.model import Audit
+from fairtrial.auditing.model import DIFF_ARROW, Audit
 from fairtrial.core.audit import AuditFinding, Code
-from fairtrial.reporting.layout import counted, percent, some_of, wrap
+from fairtrial.reporting.layout import WIDTH, counted, percent, printable, some_of, wrap
 
 _MOST_SHOWN = {"fault": 20, "warning": 8}
 
@@ -56,13 +56,22 @@ def _section(code: Code, findings: Sequence[AuditFinding], everything: bool) -> 
         yield from wrap(task + (f", check {check}" if check else ""), "  ")
         for fix, alike in groupby(together, lambda finding: finding.fix):
             for finding in alike:
-                yield from wrap(finding.detail, "    ", "      ")
+                yield from _detail(finding)
             if not one_fix:
                 yield from wrap(fix, "    Fix: ")
     if hidden := len(findings) - len(shown):
         yield f"  and {hidden:,} more; see them with --all, or a task's with --task ID"
     if one_fix:
         yield from wrap(shown[0].fix, "  Fix: ")
+
+
+def _detail(finding: AuditFinding) -> list[str]:
+    """A diff too long for one line takes two, one above the other."""
+    before, _, after = finding.detail.partition(DIFF_ARROW)
+    if finding.code is Code.MUTANT_SURVIVES and len(printable(finding.detail)) + 4 > WIDTH:
+        place, _, before = before.partition(": ")
+        return [*wrap(f"{place}:", "    "), *wrap(before, "      - "), *wrap(after, "      + ")]
+    return wrap(finding.detail, "    ", "      ")
 
 
 def _spread(findings: Sequence[AuditFinding], most: int) -> list[AuditFinding]:

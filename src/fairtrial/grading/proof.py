@@ -21,6 +21,7 @@ class Proof:
     """Why some answer got no verdict. The task is then not proven."""
     good: Sequence[Graded] = ()
     """One for each of the task's good answers."""
+    bad: Sequence[Graded] = ()
 
 
 def grade_example(grader: Grader, task: Task, example: Example) -> Graded:
@@ -60,7 +61,7 @@ def prove(task: Task, grader: Grader) -> Proof:
         for grade in _named(name, graded)
         if grade.finding.passed is None
     ]
-    return Proof(findings, frozenset(failed), list(dict.fromkeys(not_run)), good)
+    return Proof(findings, frozenset(failed), list(dict.fromkeys(not_run)), good, bad)
 
 
 def _of_good(task: Task, number: int, graded: Graded) -> Iterator[AuditFinding]:
