@@ -13,7 +13,7 @@ from typing import Any
 
 from fairtrial.core.files import File, Files, Workspace
 from fairtrial.core.grade import Finding, TestResult
-from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
+from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits, Preload
 from fairtrial.core.protocols import Sandbox, Tool
 from fairtrial.languages.results import evidence, one_line, tally
 
@@ -36,6 +36,14 @@ _MODULES_OF = {
     "function": (),
     "statements": ("guard", "watch"),
     "pytest_plugin": ("guard", "watch", "rewrite", "blame"),
+}
+# Never a module that could stand in for one of the workspace's, where a new Python would not.
+_WARM_UP = {
+    "statements": "import collections, copy, functools, heapq, itertools, re, string, typing",
+    "pytest_plugin": (
+        "import _pytest.config\n"
+        "for name in _pytest.config.default_plugins: __import__(f'_pytest.{name}')"
+    ),
 }
 
 
@@ -113,9 +121,10 @@ class Launch:
             self.workspace,
             stdin=marshal.dumps((nonce, dict(self.request))),
             env=_ENVIRONMENT,
-            aside={**self.modules, **_harness_files(self.harness)},
+            aside=self.modules,
             limits=replace(limits, output=max(limits.output, 4 * MIB)),
             channel=True,
+            preload=_preload(self.harness),
         )
         result = sandbox.run(job)
         lines = [line for line in result.channel.split(b"\n") if line]
@@ -132,11 +141,12 @@ def _event(line: bytes) -> tuple[Any, ...]:
 
 
 @cache
-def _harness_files(harness: str) -> Files:
+def _preload(harness: str) -> Preload:
     """The harness as bytecode, so that no job spends time compiling it."""
     files = {}
     for name in ("__init__", "channel", harness, *_MODULES_OF[harness]):
         source = (Path(__file__).parent / "harness" / f"{name}.py").read_bytes()
         code = compile(source, f"<fairtrial {name}>", "exec", dont_inherit=True)
         files[f"_fairtrial/{name}.pyc"] = File(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
-    return files
+    code = f"from _fairtrial import channel, {harness}\n{_WARM_UP.get(harness, '')}\n"
+    return Preload(code + "compile('def first(): pass', '', 'exec')", files)
