@@ -1,6 +1,8 @@
 """Whether an arm could copy a good answer from the prompt, the workspace or its git history."""
 
+import ast
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -33,14 +35,27 @@ class _Answer:
         tokens = _tokens(text)
         if not self.telling:
             return self.piece.language is None and self._is_announced(tokens, path)
+        blocks = re.findall(r"```.*\n((?s:.*?))```", text)
+        if any(map(self._is_misindented, blocks)):
+            return False
         if self.telling in tokens:
             return True
         language = (language_of(path) if path else None) or self.piece.language
         # Parsing costs far more than looking for the words first.
         if language is None or not set(self.telling.split()) <= set(tokens.split()):
             return False
-        views = [text, *re.findall(r"```.*\n((?s:.*?))```", text)]
+        views = [text, _LINE_MARK.sub("", text), *blocks]
         return any(self.telling in _tokens(language.without_comments(view)) for view in views)
+
+    def _is_misindented(self, code: str) -> bool:
+        """In Python the layout itself may be the fault to fix."""
+        if self.piece.language_name != "python" or _tokens(code) != _tokens(self.piece.text):
+            return False
+        try:
+            shown, good = (ast.parse(textwrap.dedent(each)) for each in (code, self.piece.text))
+        except (SyntaxError, ValueError, RecursionError):
+            return True
+        return ast.dump(shown) != ast.dump(good)
 
     def _is_announced(self, tokens: str, path: str | None) -> bool:
         if path and re.search("answer|solution|expected", path.lower()) and tokens == self.whole:
@@ -107,7 +122,7 @@ def _answer(piece: Piece) -> _Answer | None:
 def _tokens(text: str) -> str:
     """Spaced so that one such string is in another only on token boundaries."""
     plain = _LINE_MARK.sub("", text).replace("'", '"')
-    return " ".join(["", *re.findall(r"\w+|[^\s;]", plain), ""])
+    return " ".join(["", *re.findall(r"\w+|\S", plain), ""])
 
 
 def _files(paths: Sequence[str], start: Workspace, sandbox: Sandbox) -> Iterator[tuple[str, str]]:
