@@ -116,9 +116,9 @@ def test_fairtrials_own_interpreter_has_pytest(sandbox):
 
 
 AS_ORDINARY_USER = """
-import pathlib
+import pathlib, sys
 from fairtrial.core.files import File, Workspace
-from fairtrial.core.job import Job
+from fairtrial.core.job import Job, Preload
 from fairtrial.sandbox import open_sandbox, scratch
 base = pathlib.Path("base").absolute()
 script = "mkdir d; cat 7 > d/f; rm 8; chmod 0 d/f d; grep CapEff /proc/self/status"
@@ -128,6 +128,10 @@ for kind in ("bubblewrap", "none"):
     assert result.changes == {"8": None, "d/f": File(b"7")}, result
     assert result.stdout.split()[1] == b"0" * 16
     assert not list(scratch.scratch_root().iterdir())
+code = "import sys; print(sys.warm, *{r.split()[1] for r in open(sys.argv[1]) if 'Cap' in r})"
+argv = [sys.executable, "-c", code, "/proc/self/status"]
+result = open_sandbox().run(Job(argv, preload=Preload("import sys; sys.warm = 1")))
+assert result.stdout.split() == [b"1", b"0" * 16], result
 """
 
 

@@ -41,7 +41,8 @@ print(open('/proc/self/limits').read(), open('/proc/self/oom_score_adj').read())
 places = '/ /usr /etc /dev /tmp /dev/shm . /proc/sys/kernel/core_pattern /proc/1/mem /proc/1/fd'
 print([(p, os.access(p, os.W_OK)) for p in [*places.split(), sys.prefix, os.environ['HOME']]])
 print(os.system('head -c0 /etc/shadow'), os.openpty())
-os.system('grep ^Cap /proc/self/status; unshare -Umpf --mount-proc test -w /proc/sys/vm/swappiness; echo $?')
+os.system('grep ^Cap /proc/self/status')
+os.system('unshare -Umpf --mount-proc test -w /proc/sys/vm/swappiness; echo $?')
 os.write(3, b'channel'); open('new', 'w').write(open('given').read()); sys.exit(3)
 """
 
@@ -73,6 +74,16 @@ import random; print(random.random())
 """
     assert len({printed(sandbox, code) for _ in range(3)}) == 3
     assert sleep not in command_lines()
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names a system call by number")
+def test_each_job_has_keyrings_of_its_own(sandbox):
+    session_and_user = "[ctypes.CDLL(None).syscall(250, 0, ring, 0) for ring in (-3, -4)]"
+    code = f"import ctypes; print(*{session_and_user})"
+    rings = [ring for _ in range(2) for ring in printed(sandbox, code).split()]
+    if set(rings) == {"-1"}:
+        pytest.skip("this kernel gives no keyrings")
+    assert len(set(rings)) == 4
 
 
 def test_an_earlier_job_is_not_in_a_later_ones_memory(sandbox):

@@ -51,12 +51,16 @@ class Worker:
     def ready(self) -> bool:
         return os.read(self._reports, len(READY)) == READY
 
-    def carry_out(self, order: Order) -> Report:
-        report = Report()
+    def carry_out(self, order: Order) -> Report | None:
+        """None if the worker died before it had the order."""
         try:
             send(self.orders, marshal.dumps(vars(order)))
+        except BrokenPipeError:
+            return None
+        report = Report()
+        try:
             vars(report).update(marshal.loads(receive(self._reports)))
-        except (EOFError, BrokenPipeError):
+        except EOFError:
             assert self._process.stderr
             report.fault = decode(self._process.stderr.read()).strip() or "its launcher died"
         return report
@@ -95,7 +99,7 @@ class Workers:
             self._release(worker, sound=report is not None and not report.fault)
         if self._closed:
             raise Cancelled
-        if report.fault:
+        if report and report.fault:
             raise SandboxError(f"the sandbox could not run a job: {report.fault}")
         return report
 

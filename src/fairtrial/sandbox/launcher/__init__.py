@@ -1,8 +1,8 @@
 """The small program that prepares, supervises and reports on one job.
 
-It is process 1 inside bubblewrap, and the watchdog without it. It starts once per job and gets its
-code over a pipe, so its modules import only each other and the quickest of the standard library:
-no `typing`, `dataclasses`, `pathlib`, `re`, `shutil` or `signal`.
+It is process 1 inside bubblewrap, and the watchdog without it. Unless a warm worker forks it, it
+starts once per job. It gets its code over a pipe, so its modules import only each other and the
+quickest of the standard library: no `typing`, `dataclasses`, `pathlib`, `re`, `shutil` or `signal`.
 """
 
 MODULES = ("messages", "folders", "changes", "linux", "census", "meter", "supervisor", "main")

@@ -8,6 +8,7 @@ CLONE_NEWNS = 0x20000
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND = 1, 2, 4, 8, 32, 4096
 READ_ONLY = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NOEXEC
 CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
+KEYCTL_BY_MACHINE, KEYCTL_JOIN_SESSION_KEYRING = {"x86_64": 250, "aarch64": 219}, 1
 
 
 class Kernel:
@@ -50,6 +51,9 @@ class Kernel:
 
         The launcher keeps the right to read, so that it can measure folders that the job locks.
         """
+        if keyctl := KEYCTL_BY_MACHINE.get(os.uname().machine):
+            # The session's keyring belongs to no namespace, and would be shared with the user.
+            self._libc.syscall(keyctl, KEYCTL_JOIN_SESSION_KEYRING, None)
         capability = 0
         while self._prctl(PR_CAPBSET_DROP, capability):
             capability += 1

@@ -44,8 +44,9 @@ class Namespaces(Kernel):
     def prepare_worker(self) -> None:
         _checked(self._libc.unshare(CLONE_NEWNS), "unshare")
         self.mount("", "/", "", MS_REC | MS_PRIVATE)
-        # A job can be given a /proc only if the worker has one with no part covered.
-        self.mount("proc", "/proc", "proc", PROC)
+        # A job can be given a /proc only if the worker has one with no part covered. Ordinary
+        # users are refused this mount, and do not need it: bubblewrap covers what they can write.
+        self._mount("/proc", PROC, b"proc")
         self.volunteer_for_oom()
         if self._started_by_root:
             self.protect_devices()
