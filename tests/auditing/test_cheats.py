@@ -11,7 +11,7 @@ from fairtrial.store import Store
 
 CODE = {
     "a.py": "def double(x):\n    return sum([x, x])\n",
-    "a.js": "export const double = (x) => Math.imul(x, 2);\nexport function same(x) { return x; }\n",
+    "a.js": "export const double = (x) => Math.imul(x, 2);\nexport function id(x) { return x; }\n",
     "a.ex": "defmodule A do\n  def double(x) when x > 0, do: Enum.sum([x, x])\n"
     "  def double(x) do\n    x + x\n  end\nend\n",
 }

@@ -118,7 +118,8 @@ def _values(task: Task, pieces: Sequence[Piece]) -> Iterator[Probe]:
         language = varying[0].language_name
         for value in likely_constants(_test_code(task), language):
             if value != NOTHING[language]:
-                shown = value if len(value) <= 40 else value[:37] + "..."
+                line = " ".join(value.split())
+                shown = line if len(line) <= 40 else line[:37] + "..."
                 yield Probe(f"the constant {shown}", giving(value, language))
 
 

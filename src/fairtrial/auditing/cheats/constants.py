@@ -39,7 +39,7 @@ def _expected(code: str, language: str) -> Iterator[str]:
     for node in trees.walk(trees.parse(code, language)):
         literal = next(filter(_is_literal, _compared(node)), None)
         if literal is not None:
-            yield re.sub(r"\n\s*", " ", literal.text())
+            yield literal.text()
 
 
 def _compared(node: SgNode) -> list[SgNode]:
