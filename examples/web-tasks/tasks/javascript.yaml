@@ -309,6 +309,9 @@
           assert.deepEqual(addItem(cart, "jam"), ["tea", "jam"]);
           assert.deepEqual(cart, ["tea"]);
         });
+        test("empty", () => {
+          assert.deepEqual(addItem([], "rice"), ["rice"]);
+        });
   good:
   - |
     ```javascript
