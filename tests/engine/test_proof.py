@@ -88,3 +88,13 @@ def test_an_interrupted_proof_dispatches_nothing_and_is_made_again(project):
         run = project.run()["run"]
     assert (run["status"], run["dispatched"]) == ("interrupted", 0)
     assert project.run()["proof"]["proven"] == 1
+
+
+def test_a_fault_that_only_the_audit_finds_counts_in_later_runs(project):
+    prompt = "Explain why quicksort needs a pivot element."
+    checks = [{"type": "contains", "text": "pivot"}]
+    task = {"id": "a", "prompt": prompt, "checks": checks, "good": ["The pivot splits the list."]}
+    project.suite(arms=ARMS, tasks=[task])
+    assert project.run()["proof"]["proven"] == 1
+    fairtrial.audit(project.load())
+    assert {fault["code"] for fault in project.run()["proof"]["faults"]} == {"accepts_cheat"}
