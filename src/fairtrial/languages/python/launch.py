@@ -148,5 +148,5 @@ def _preload(harness: str) -> Preload:
         source = (Path(__file__).parent / "harness" / f"{name}.py").read_bytes()
         code = compile(source, f"<fairtrial {name}>", "exec", dont_inherit=True)
         files[f"_fairtrial/{name}.pyc"] = File(MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
-    code = f"from _fairtrial import channel, {harness}\n{_WARM_UP.get(harness, '')}\n"
-    return Preload(code + "compile('def first(): pass', '', 'exec')", files)
+    imports = f"from _fairtrial import channel, {harness}\n{_WARM_UP.get(harness, '')}\n"
+    return Preload(imports + "compile('def first(): pass', '', 'exec')", files)
