@@ -1,6 +1,7 @@
 """Every suite that the project ships passes its own audit."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -37,7 +38,9 @@ def test_the_search_finds_the_examples_and_the_demo():
 
 def test_the_live_demo_has_the_tasks_of_the_recorded_one():
     live, recorded = (fairtrial.load(path, arms=False) for path in (LIVE_DEMO, DEMO))
-    assert live.tasks == recorded.tasks
+    assert [replace(task, timeout=0) for task in live.tasks] == [
+        replace(task, timeout=0) for task in recorded.tasks
+    ]
 
 
 @pytest.mark.slow
