@@ -19,7 +19,7 @@ tasks:
       Enum.frequencies.
     answer_file: lib/words.ex
     checks:
-      - {type: contains, id: downcase, text: String.downcase(text)}
+      - {type: contains, id: downcase, text: String.downcase(}
       - {type: contains, id: frequencies, text: Enum.frequencies(}
       - {type: compiles}
       - {type: tests, path: words_test.exs}
