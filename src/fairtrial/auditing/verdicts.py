@@ -9,6 +9,7 @@ from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
+from fairtrial.grading.proof import failed_on_merit
 
 Tried = Sequence[tuple[Probe, Graded]]
 
@@ -66,7 +67,7 @@ def failed_checks(results: Iterable[Graded]) -> set[str]:
         grade.id
         for graded in results
         for grade in graded.grades
-        if grade.finding.passed is False
+        if failed_on_merit(grade)
         or (grade.finding.passed and not grade.required and grade.finding.score < 1)
     }
 

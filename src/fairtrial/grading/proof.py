@@ -52,7 +52,8 @@ def prove(task: Task, grader: Grader) -> Proof:
         detail = "no good answer shows that the checks can be passed"
         findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, fix))
     results = [*good, *bad, *idle]
-    failed = {g.id for graded in results for g in graded.grades if g.finding.passed is False}
+    failed = {g.id for graded in results for g in graded.grades if failed_on_merit(g)}
+    failed |= {g.id for graded in bad for g in graded.grades if g.finding.passed is False}
     not_run = [graded.detail for graded in results if graded.outcome.verdict is Verdict.EXCLUDED]
     not_run += [
         f"{grade.id}: {grade.finding.detail}"
@@ -62,6 +63,13 @@ def prove(task: Task, grader: Grader) -> Proof:
         if grade.finding.passed is None
     ]
     return Proof(findings, frozenset(failed), list(dict.fromkeys(not_run)), good, bad)
+
+
+def failed_on_merit(grade: Grade) -> bool:
+    """Any check of text fails without its file, even one that could reject no text."""
+    is_textual = grade.type in ("contains", "regex")
+    lacks_file = is_textual and grade.finding.detail.endswith(" does not exist")
+    return grade.finding.passed is False and not lacks_file
 
 
 def _of_good(task: Task, number: int, graded: Graded) -> Iterator[AuditFinding]:
