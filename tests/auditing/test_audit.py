@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from tests.support.projects import asking
 
 import fairtrial
 from fairtrial.auditing import text_format
 from fairtrial.auditing.model import Audit, MutantTally, TaskAudit
 from fairtrial.core.audit import AuditFinding, Code
+from tests.support.projects import asking
 
 POSITIVE = "def positive(n):\n    return n > 0\n"
 SOME = ["assert positive(3) is True", "assert positive(-3) is False"]
