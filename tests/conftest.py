@@ -1,8 +1,11 @@
+import os
+import re
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+AGENT_PROGRAMS = Path(__file__).resolve().parents[1] / ".tools/agents/node_modules/.bin"
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +29,15 @@ def project(tmp_path):
     from tests.support.projects import Project
 
     return Project(tmp_path)
+
+
+@pytest.fixture
+def agents_on_path(monkeypatch):
+    """The pinned agent programs, with dummy keys in place of any that the developer has."""
+    assert AGENT_PROGRAMS.is_dir(), "run ./scripts/test, which installs the agent programs"
+    monkeypatch.setenv("PATH", f"{AGENT_PROGRAMS}{os.pathsep}{os.environ['PATH']}")
+    for name in list(os.environ):
+        if re.match(r"(?i)anthropic|claude|openai|codex|opencode|gemini|google|\w+_proxy$", name):
+            monkeypatch.delenv(name)
+    for provider in ("ANTHROPIC", "OPENAI", "GEMINI"):
+        monkeypatch.setenv(f"{provider}_API_KEY", "dummy-key-for-tests")

@@ -7,6 +7,7 @@ from typing import Literal
 from fairtrial.core.files import Changes, Workspace
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.task import TaskInput
+from fairtrial.core.transcript import Transcript
 
 ReplyKind = Literal["response", "completion", "solution"]
 """A chat reply; code that continues the answer file; or the whole answer file."""
@@ -60,6 +61,11 @@ class Attempt:
     exit_code: int | None = None
     signal: str | None = None
     seconds: float = 0.0
+    transcript: Transcript | None = None
+    """None for an arm that gives none."""
+    stream: str | None = None
+    """An agent program's raw output."""
+    program_version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Notice, Plan, TaskInfo
 from fairtrial.core.task import Start, TaskInput
+from fairtrial.core.transcript import Event, Transcript
 from fairtrial.store.database import Database
 
 # Prompts and skills recur across attempts, so each is a blob of its own.
@@ -37,6 +38,8 @@ def put_attempt(db: Database, attempt: Attempt) -> str:
     body = shallow(attempt)
     body |= {name: db.put(encode(body[name])) for name in _SHARED_TEXT}
     body |= {"changes": _put_files(db, attempt.changes), "usage": shallow(attempt.usage)}
+    if attempt.transcript is not None:
+        body["transcript"] = asdict(attempt.transcript)
     return db.put_json(body)
 
 
@@ -46,6 +49,9 @@ def get_attempt(db: Database, name: str) -> Attempt:
     body |= {"changes": _get_files(db, body["changes"]), "usage": Usage(**body["usage"])}
     if "failure" in body:
         body["failure"] = Outcome(body["failure"])
+    if transcript := body.get("transcript"):
+        events = [Event(**event) for event in transcript["events"]]
+        body["transcript"] = Transcript(**transcript | {"events": events})
     return Attempt(**body)
 
 
