@@ -1,0 +1,89 @@
+"""OpenAI's Responses API."""
+
+import json
+
+from fairtrial.arms.scripted import openai_chat
+from fairtrial.arms.scripted.dialect import new_id
+from fairtrial.arms.scripted.script import CallTool, Json, Request, Response, Say, Tokens, text_of
+
+NAME = "openai-responses"
+
+error = openai_chat.error
+
+
+def tools(body: Json) -> dict[str, Json]:
+    offered = list(body.get("tools") or ())
+    for item in _items(body):
+        offered += item.get("tools", ())
+    offered += [inner for tool in offered for inner in tool.get("tools", ())]
+    return {
+        tool["name"]: tool.get("parameters") or {}
+        for tool in offered
+        if tool["type"] in ("function", "custom")
+    }
+
+
+def results(body: Json) -> list[str]:
+    return [
+        text_of(item.get("output"))
+        for item in _items(body)
+        if item.get("type", "").endswith("_call_output")
+    ]
+
+
+def answer(request: Request, move: Say | CallTool, tokens: Tokens) -> Response:
+    item = _item(request, move) | {"status": "completed"}
+    head: Json = {"id": new_id("resp_"), "object": "response", "created_at": 1}
+    head["model"] = request.model
+    usage = {
+        "input_tokens": tokens.prompt,
+        "input_tokens_details": {"cached_tokens": tokens.cache_read},
+        "output_tokens": tokens.output,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": tokens.prompt + tokens.output,
+    }
+    whole = head | {"status": "completed", "output": [item], "usage": usage}
+    if not request.body.get("stream"):
+        return Response.of(whole)
+    events: list[Json] = [
+        {"type": "response.created", "response": head | {"status": "in_progress", "output": []}},
+        *({"output_index": 0} | event for event in _item_events(item, move)),
+        {"type": "response.completed", "response": whole},
+    ]
+    return Response.stream([event | {"sequence_number": n} for n, event in enumerate(events)])
+
+
+def overflow() -> Response:
+    """This API accepts a streamed request first, and then fails it."""
+    detail = {
+        "code": "context_length_exceeded",
+        "message": "Your input exceeds the context window of this model. "
+        "Please adjust your input and try again.",
+    }
+    failed = {"id": new_id("resp_"), "object": "response", "status": "failed", "error": detail}
+    return Response.stream([{"type": "response.failed", "sequence_number": 0, "response": failed}])
+
+
+def _items(body: Json) -> list[Json]:
+    return body["input"] if isinstance(body["input"], list) else []
+
+
+def _item(request: Request, move: Say | CallTool) -> Json:
+    if isinstance(move, Say):
+        content = [{"type": "output_text", "text": move.text, "annotations": []}]
+        return {"type": "message", "id": new_id("msg_"), "role": "assistant", "content": content}
+    call = {"id": new_id("fc_"), "call_id": new_id("call_"), "name": move.name}
+    if request.tools.get(move.name) == {} and "input" in move.arguments:
+        # A custom tool has no schema and takes free text.
+        return call | {"type": "custom_tool_call", "input": move.arguments["input"]}
+    return call | {"type": "function_call", "arguments": json.dumps(dict(move.arguments))}
+
+
+def _item_events(item: Json, move: Say | CallTool) -> list[Json]:
+    added: Json = {"type": "response.output_item.added", "item": item}
+    done = {"type": "response.output_item.done", "item": item}
+    if isinstance(move, CallTool):
+        return [added, done]
+    delta = {"item_id": item["id"], "content_index": 0, "delta": move.text}
+    empty = {"item": item | {"content": []}}
+    return [added | empty, {"type": "response.output_text.delta", **delta}, done]

@@ -1,0 +1,67 @@
+"""Turns a step into a call of whichever tool the request offers for it."""
+
+import re
+import shlex
+from typing import assert_never
+
+from fairtrial.arms.scripted.script import (
+    Action,
+    CallTool,
+    LoadSkill,
+    Request,
+    RunShell,
+    Say,
+    WriteFile,
+)
+
+_SHELLS = ("bash", "exec_command", "shell_command", "shell", "run_shell_command")
+_WRITERS = ("write", "write_file")
+_SKILL_LOADERS = ("skill", "activate_skill")
+
+
+def move_for(action: Action, request: Request) -> CallTool | Say:
+    """A model with no tool for the job can only say so."""
+    offered = ", ".join(request.tools)
+    return _call(action, request) or Say(f"No tool for {type(action).__name__} among: {offered}")
+
+
+def _call(action: Action, request: Request) -> CallTool | None:
+    match action:
+        case CallTool():
+            return action
+        case RunShell(command):
+            return _shell(request, command)
+        case WriteFile(path, text):
+            values = {"file_path": path, "filePath": path, "path": path, "content": text}
+            line = f"printf %s {shlex.quote(text)} > {shlex.quote(path)}"
+            return _fill(request, _WRITERS, values) or _shell(request, line)
+        case LoadSkill(name):
+            call = _fill(request, _SKILL_LOADERS, {"skill": name, "name": name})
+            return call or _shell(request, f"cat {shlex.quote(_skill_file(request, name))}")
+        case _:
+            assert_never(action)
+
+
+def _shell(request: Request, command: str) -> CallTool | None:
+    values = {"command": command, "cmd": command, "description": "Run a command"}
+    return _fill(request, _SHELLS, values)
+
+
+def _fill(request: Request, names: tuple[str, ...], values: dict[str, str]) -> CallTool | None:
+    """Call the first offered tool of these names, with those values that its schema lists."""
+    for name, schema in request.tools.items():
+        if name.lower() in names:
+            wanted = schema.get("properties", {})
+            arguments = {
+                key: ["sh", "-c", value] if wanted[key].get("type") == "array" else value
+                for key, value in values.items()
+                if key in wanted
+            }
+            return CallTool(name, arguments)
+    return None
+
+
+def _skill_file(request: Request, name: str) -> str:
+    tail = f"{name}/SKILL.md"
+    named = re.search(rf"(?<![^\s(`'\"])/[^\s`'\"]*/{re.escape(tail)}", request.text)
+    return named[0] if named else f".agents/skills/{tail}"
