@@ -8,6 +8,7 @@ ARMS: Registry[type[ArmSettings]] = Registry(
     {
         "replay": "fairtrial.arms.replay:ReplaySettings",
         "command": "fairtrial.arms.command:CommandSettings",
+        "agent": "fairtrial.arms.agents.arm:AgentSettings",
         "model": "fairtrial.arms.model:ModelSettings",
     },
 )

@@ -1,0 +1,84 @@
+"""How an agent proves itself to its provider: one API key, or the user's own sign-in."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairtrial.arms.agents.adapter import Login, Program, Setup
+from fairtrial.core.files import File, Files
+from fairtrial.sandbox.tools import home
+
+_PLACEHOLDER = "no-key"
+_SHORTEST_TOKEN = 24
+# With one of these, the program reaches its model by a cloud's credentials, which `env` passes.
+_OTHER_WAYS = (
+    *("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK"),
+    *("CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY", "GOOGLE_GENAI_USE_VERTEXAI"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    env: Mapping[str, str] = field(default_factory=dict)
+    home: Files = field(default_factory=dict)
+    secrets: Sequence[str] = ()
+    obstacle: str | None = None
+
+
+def access_for(
+    program: Program, setup: Setup, keys: Sequence[str], own: Mapping[str, str]
+) -> Access:
+    """`own` is the arm's `env`. If that holds a key, none of the user's is added."""
+    if setup.login and program.login:
+        return _signed_in(program.login)
+    if not keys or any(own.get(name) for name in (*keys, *_OTHER_WAYS)):
+        return Access()
+    for name in keys:
+        if key := os.environ.get(name, "").strip():
+            return Access({name: key}, secrets=[key])
+    if setup.base_url:
+        return Access({keys[0]: _PLACEHOLDER})
+    other = ", or set `login: true` to use your subscription" if program.login else ""
+    return Access(obstacle=f"{program.name} needs a key; export {' or '.join(keys)}{other}")
+
+
+def _signed_in(login: Login) -> Access:
+    if env := {name: os.environ[name] for name in login.variables if os.environ.get(name)}:
+        return Access(env, secrets=list(env.values()))
+    files = {}
+    for name in login.files:
+        path = _kept_at(name, login)
+        try:
+            files[name] = File(path.read_bytes())
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            return Access(obstacle=f"login: {path} cannot be read: {error.strerror}")
+    if not files:
+        return Access(obstacle=f"login: no sign-in was found; {login.how}")
+    return Access(home=files, secrets=[token for file in files.values() for token in _tokens(file)])
+
+
+def _kept_at(name: str, login: Login) -> Path:
+    for variable, folder in login.moved_by.items():
+        if os.environ.get(variable) and Path(name).is_relative_to(folder):
+            return Path(os.environ[variable], Path(name).relative_to(folder))
+    return home() / name
+
+
+def _tokens(file: File) -> list[str]:
+    try:
+        texts = list(_texts(json.loads(file.text)))
+    except ValueError:
+        texts = file.text.split()
+    return [text for text in texts if len(text) >= _SHORTEST_TOKEN and " " not in text]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

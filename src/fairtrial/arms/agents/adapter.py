@@ -1,0 +1,126 @@
+"""What each agent program brings: a way to start it, and a parser of its output."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from fairtrial.arms.overflow import overflow_line
+from fairtrial.core.attempt import Usage
+from fairtrial.core.files import Files
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.transcript import Event
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    """Where a subscription's sign-in is kept. Only an arm with `login: true` is given it."""
+
+    how: str
+    """What to do to sign in, such as "run `codex login`"."""
+    files: Sequence[str] = ()
+    """Relative to HOME. Those that exist are copied."""
+    variables: Sequence[str] = ()
+    moved_by: Mapping[str, str] = field(default_factory=dict)
+    """Variables that stand for a folder of HOME, such as {"CODEX_HOME": ".codex"}."""
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    name: str
+    """On PATH."""
+    install: str
+    skills_folder: str | None
+    """Where in the workspace it looks for skills. None: they are put before the prompt."""
+    login: Login | None = None
+    version_args: Sequence[str] = ("--version",)
+    """Empty if it tells no version."""
+    helpers: Mapping[str, str] = field(default_factory=dict)
+    """Other programs that it needs on PATH, each with the way to install it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """An arm's settings, as an adapter needs them."""
+
+    model: str | None = None
+    base_url: str | None = None
+    args: Sequence[str] = ()
+    skills: Sequence[str] = ()
+    """The names of those placed."""
+    force_skill: bool = False
+    login: bool = False
+    retries: int = 4
+    """Of one request to the model."""
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    args: Sequence[str]
+    """After the program's name. These and `env` may hold the stand-ins of `core.job`."""
+    stdin: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """The arm's own `env` overrides these."""
+    home: Files = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    outcome: Outcome
+    detail: str
+    fatal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a stream tells, as far as it goes."""
+
+    reply: str = ""
+    events: Sequence[Event] = ()
+    skills_loaded: Sequence[str] = ()
+    usage: Usage = field(default_factory=Usage)
+    """Tokens only: fairtrial prices them."""
+    failure: Failure | None = None
+    finished: bool = False
+    """The stream reached the event that closes it."""
+
+
+class Adapter(Protocol):
+    @property
+    def program(self) -> Program: ...
+
+    def keys(self, setup: Setup) -> Sequence[str]:
+        """The variables that may hold its API key; the first that is set is passed in.
+
+        With `base_url` and none set, the first gets a placeholder. Empty if it needs none.
+        """
+
+    def launch(self, setup: Setup, prompt: str) -> Launch:
+        """Raises ValueError, with the fix, for settings that the program cannot take."""
+
+    def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:
+        """The stream may be cut off anywhere, and may hold lines of any other kind."""
+
+
+def json_lines(stream: str) -> Iterator[dict[str, Any]]:
+    """The lines that are JSON objects."""
+    for line in stream.split("\n"):  # not splitlines: JSON may hold a bare U+2028
+        if line.lstrip().startswith("{"):
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+
+
+def api_failure(message: str, status: int | None = None) -> Failure:
+    """What an error from the model's server means."""
+    if status != 429 and (line := overflow_line(message)):
+        return Failure(Outcome.CONTEXT_LIMIT, line)
+    said = " ".join(message.split())[:300] or "the model's server gave an error"
+    detail = said if status is None or str(status) in said else f"HTTP {status}: {said}"
+    return Failure(Outcome.PROVIDER_ERROR, detail, fatal=status in (401, 403, 404))
+
+
+def denied(tool: str) -> Failure:
+    detail = f"the agent was denied its tool {tool}; look at the arm's args and the task's settings"
+    return Failure(Outcome.SETUP_FAILURE, detail)

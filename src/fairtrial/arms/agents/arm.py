@@ -1,0 +1,195 @@
+"""The agent arm: a coding agent, run headless in the task's workspace."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from fairtrial.arms.agents import AGENTS
+from fairtrial.arms.agents.access import access_for
+from fairtrial.arms.agents.adapter import Failure, Reading, Setup
+from fairtrial.arms.agents.installed import Installed
+from fairtrial.arms.agents.workspace import Placement, known_as, unprepared
+from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
+from fairtrial.arms.environment import url_passwords, without_password
+from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.errors import InputError, Problem, suggestion
+from fairtrial.core.files import encode
+from fairtrial.core.job import MIB, Job, JobResult
+from fairtrial.core.keys import key_of
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.core.transcript import Transcript
+from fairtrial.suite.settings import Place
+
+_STREAM_BYTES = 64 * MIB
+
+
+class AgentSettings(ArmSettings):
+    agent: str = Field(description="claude-code, codex, opencode, gemini or skaffen.")
+    model: str | None = Field(None, description="The model, as the program names it.")
+    base_url: str | None = Field(None, description="Another server for the model.")
+    args: tuple[str, ...] = Field((), description="More arguments for the program.")
+    login: bool = Field(False, description="Use your subscription's sign-in in place of a key.")
+    retries: int = Field(4, ge=0, le=20, description="Further tries of a failed request.")
+
+    @field_validator("agent")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        if name not in AGENTS.built_in_names() and name not in AGENTS.names():
+            raise ValueError(f"unknown agent '{name}'; {suggestion(name, AGENTS.names())}")
+        return name
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("http://", "https://")):
+            raise ValueError("base_url must start with http:// or https://")
+        return url and url.rstrip("/")
+
+    @field_validator("args", mode="before")
+    @classmethod
+    def _are_arguments(cls, written: object) -> object:
+        if not isinstance(written, list | tuple) or not all(
+            isinstance(part, str | int | float) for part in written
+        ):
+            raise ValueError("args is a flat list, such as [--agent, reviewer]")
+        return tuple(
+            str(part).lower() if isinstance(part, bool) else as_argument(str(part))
+            for part in written
+        )
+
+    @model_validator(mode="after")
+    def _suits_the_program(self) -> Self:
+        adapter = AGENTS.get(self.agent)()
+        if self.force_skill and not self.skill:
+            raise ValueError("force_skill needs a skill")
+        if self.login and adapter.program.login is None:
+            raise ValueError(f"{self.agent} has no sign-in to copy; pass its key with env")
+        adapter.launch(self.setup(), "")
+        return self
+
+    def setup(self, skills: Sequence[str] = ()) -> Setup:
+        return Setup(
+            self.model, self.base_url, self.args, skills, self.force_skill, self.login, self.retries
+        )
+
+    def open(self, place: Place) -> Arm:
+        return AgentArm(self, place)
+
+
+class AgentArm(BaseArm):
+    def __init__(self, settings: AgentSettings, place: Place) -> None:
+        super().__init__("agent", settings, place)
+        self.settings, self.place = settings, place
+        self.adapter = AGENTS.get(settings.agent)()
+        program = self.adapter.program
+        self._setup = settings.setup(self._skill_names())
+        self._around = Surroundings(settings, place, self.skills)
+        self.installed = Installed(program, self._around.environment.values.get("PATH"))
+        self._placement = Placement(self.skills, program.skills_folder)
+        self.warnings += self._around.warnings
+        self._access = access_for(
+            program, self._setup, self.adapter.keys(self._setup), self._around.environment.values
+        )
+        self._identity = key_of(
+            ["agent", settings.agent, settings.model, without_password(settings.base_url or "")],
+            [self._around.portable(argument) for argument in settings.args],
+            self._around.identity(),
+            [[known_as(skill), skill.version] for skill in self.skills],
+            settings.force_skill,
+        )
+
+    @property
+    def secrets(self) -> Collection[str]:
+        in_url = url_passwords(self.settings.base_url or "")
+        return {*self._around.environment.secrets, *self._access.secrets, *in_url}
+
+    def identity(self, task_id: str, repeat: int) -> object:
+        return [self._identity, self.installed.identity]
+
+    def obstacles(self) -> Sequence[str]:
+        found = [*self.installed.obstacles, *self._around.environment.obstacles]
+        if not self.settings.network and self.adapter.keys(self._setup):
+            found.append("an agent cannot reach its model with `network: false`; remove that")
+        return [*found, self._access.obstacle] if self._access.obstacle else found
+
+    def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
+        prompt = request.input.prompt
+        job = self._job(request)
+        if not all(map(fits_an_argument, job.argv)):
+            detail = f"the prompt is too long for {self.settings.agent}, which takes an argument"
+            return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
+        result = sandbox.run(self._placement.prepared(job, sandbox))
+        ended = attempt_of(prompt, result)
+        reading = self._read(ended)
+        failure = _failure(result, ended, reading)
+        return replace(
+            ended,
+            reply=reading.reply,
+            changes=self._placement.agents_own(ended.changes),
+            usage=replace(reading.usage, model=reading.usage.model or self.settings.model),
+            failure=failure.outcome if failure else None,
+            detail=failure.detail if failure else "",
+            fatal=bool(failure and failure.fatal),
+            transcript=self._transcript(reading, started=not unprepared(result)),
+            stream=ended.reply,
+            program_version=self.installed.version,
+        )
+
+    def _skill_names(self) -> tuple[str, ...]:
+        names = tuple(map(known_as, self.skills))
+        if twice := sorted({name for name in names if names.count(name) > 1}):
+            cause = f"two skills of one arm are named '{twice[0]}'; an agent would see only one"
+            raise InputError(Problem(cause))
+        return names
+
+    def _job(self, request: Request) -> Job:
+        prompt = request.input.prompt
+        if self.adapter.program.skills_folder is None:
+            prompt = "\n\n".join([*(skill.as_prompt() for skill in self.skills), prompt])
+        launch = self.adapter.launch(self._setup, as_argument(prompt))
+        argv = [str(self.installed.path or self.adapter.program.name), *launch.args]
+        env = {**launch.env, **self._access.env, **self._around.environment.values}
+        visible = self._around.privacy.visible_parts
+        mounts = [part for mount in self.installed.mounts for part in visible(mount)]
+        job = self._around.job(argv, request, env, mounts)
+        return replace(
+            job,
+            stdin=encode(well_formed(launch.stdin)),
+            home={**launch.home, **self._access.home},
+            limits=replace(job.limits, output=_STREAM_BYTES),
+        )
+
+    def _read(self, ended: Attempt) -> Reading:
+        try:
+            return self.adapter.read(self._setup, ended.reply, ended.stderr)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            # A new release may change the stream. The attempt was paid for, so it is still kept.
+            detail = f"the agent's output could not be read: {error!r}"
+            return Reading(failure=Failure(Outcome.SETUP_FAILURE, detail))
+
+    def _transcript(self, reading: Reading, *, started: bool) -> Transcript | None:
+        if self.adapter.program.skills_folder is None:  # plain text shows no tools
+            return None
+        offered = self._setup.skills if started else ()
+        return Transcript(reading.events, offered, tuple(dict.fromkeys(reading.skills_loaded)))
+
+
+def _failure(result: JobResult, ended: Attempt, reading: Reading) -> Failure | None:
+    """The stream knows more than the exit status, and a fault that it cannot place is ours."""
+    if cause := unprepared(result):
+        return Failure(Outcome.SETUP_FAILURE, cause)
+    if reading.failure:
+        return reading.failure
+    if ended.failure and (result.exceeded or result.signal or reading.finished):
+        return Failure(ended.failure, ended.detail)
+    if reading.finished:
+        return None
+    if ended.failure and reading.events:
+        return Failure(Outcome.TOOL_FAILURE, f"the program {result.ending} midway")
+    if ended.failure:
+        return Failure(Outcome.SETUP_FAILURE, f"before the agent began, {ended.detail}")
+    return Failure(Outcome.SETUP_FAILURE, "the agent's output could not be read to its end")

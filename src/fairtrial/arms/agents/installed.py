@@ -1,0 +1,63 @@
+"""An agent program as this machine has it."""
+
+import json
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from fairtrial.arms.agents.adapter import Program
+from fairtrial.arms.watch import fingerprint
+from fairtrial.core.files import decode
+from fairtrial.core.job import Job, Limits
+from fairtrial.sandbox.tools import mounts_for
+from fairtrial.sandbox.unconfined import Unconfined
+
+_VERSION = re.compile(r"\d+\.\d+[\w.+-]*")
+
+
+class Installed:
+    def __init__(self, program: Program, search_path: str | None = None) -> None:
+        self._program = program
+        found = shutil.which(program.name, path=search_path)
+        self.path = Path(found).absolute() if found else None
+        self.mounts = mounts_for(self.path) if self.path else []
+        needs = {program.name: program.install, "git": "apt-get install git", **program.helpers}
+        self.obstacles = [
+            f"the program '{name}' is not on PATH; install it: {install}"
+            for name, install in needs.items()
+            if not shutil.which(name, path=search_path)
+        ]
+
+    @cached_property
+    def version(self) -> str | None:
+        """An npm package's manifest is read in place of asking, which can take seconds."""
+        if self.path is None:
+            return None
+        return _package_version(self.path) or self._stated_version(self.path)
+
+    @cached_property
+    def identity(self) -> object:
+        """A program built from source may change and keep its version, so its bytes count too."""
+        if self.path is None or _package_version(self.path):
+            return self.version
+        return [self.version, fingerprint(self.path)]
+
+    def _stated_version(self, path: Path) -> str | None:
+        if not self._program.version_args:
+            return None
+        job = Job([str(path), *self._program.version_args], limits=Limits(memory=None))
+        result = Unconfined().run(job)  # a key is made before any sandbox is chosen
+        stated = _VERSION.search(decode(result.stdout)) if result.ok else None
+        return stated[0] if stated else None
+
+
+def _package_version(path: Path) -> str | None:
+    for folder in path.resolve().parents:
+        if "node_modules" not in folder.parent.parts:
+            break
+        try:
+            return str(json.loads((folder / "package.json").read_bytes())["version"])
+        except (OSError, ValueError, LookupError, TypeError):
+            continue
+    return None

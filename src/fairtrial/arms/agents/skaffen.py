@@ -1,0 +1,23 @@
+"""Skaffen, in its print mode. It writes plain text, and tells neither tools nor tokens."""
+
+from collections.abc import Sequence
+
+from fairtrial.arms.agents.adapter import Launch, Program, Reading, Setup
+
+
+class Skaffen:
+    program = Program(
+        "skaffen", "build Skaffen and put it on PATH", skills_folder=None, version_args=()
+    )
+
+    def keys(self, setup: Setup) -> Sequence[str]:
+        return ()
+
+    def launch(self, setup: Setup, prompt: str) -> Launch:
+        if setup.base_url:
+            raise ValueError("skaffen takes no base_url; set its server with env or args")
+        model = ["-model", setup.model] if setup.model else []
+        return Launch(["-mode", "print", "-p", prompt, *model, *setup.args])
+
+    def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:
+        return Reading(reply=stdout, finished=True)

@@ -1,0 +1,89 @@
+"""The workspace as an agent finds it: a git repository, with its skills where it looks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fairtrial.core.files import Changes, File, decode
+from fairtrial.core.job import ASIDE, Job, JobResult
+from fairtrial.core.protocols import Sandbox
+from fairtrial.suite.skill import MANIFEST, Skill
+
+_NOT_READY = "fairtrial could not prepare the workspace"
+_NAME = re.compile(
+    r"""\A---[ \t]*\n(?:(?!---).*\n)*?name:[ \t]*(["']?)(\w[\w.-]*)\1[ \t]*(#.*)?$""", re.MULTILINE
+)
+
+# Its arguments: the folders of the placed skills, "--", and the agent's command line. A repository
+# also keeps the agents from looking for skills in the folders above. The commit's date is fixed
+# because agents put the log in their prompt, and it should be the same in every arm.
+_PREPARE = f"""\
+fail() {{ echo "{_NOT_READY}: $1" >&2; exit 125; }}
+if [ ! -d .git ]; then
+  new=yes
+  rm -f .git
+  git -c init.defaultBranch=main init -q --template= || fail "git init failed"
+fi
+while [ "$1" != -- ]; do
+  [ -r "$1/{MANIFEST}" ] || fail "$1/{MANIFEST} cannot be read"
+  mkdir -p .git/info && printf '\\n/%s/\\n' "$1" >> .git/info/exclude || fail "git is read-only"
+  [ "$new" ] || git ls-files -z -- "$1" | git update-index -z --skip-worktree --stdin
+  shift
+done
+shift
+if [ "$new" ]; then
+  git add -A --ignore-errors 2> /dev/null
+  GIT_AUTHOR_DATE=2000-01-01T00:00:00Z GIT_COMMITTER_DATE=2000-01-01T00:00:00Z \\
+    git -c maintenance.auto=false -c gc.auto=0 commit -q -n --allow-empty -m Start ||
+    fail "git commit failed"
+fi < /dev/null
+exec "$@"
+"""
+_GIT_CONFIG = File.of("[user]\nname = agent\nemail = agent@localhost\n[safe]\ndirectory = *\n")
+
+
+def known_as(skill: Skill) -> str:
+    """The name that agents call a skill by: that in its front matter, else its folder's."""
+    declared = _NAME.match(skill.text)
+    return declared[2] if declared else re.sub(r"[^\w.-]+", "-", skill.name)
+
+
+class Placement:
+    """Skills in an agent's folder for them. Without such a folder they lie beside the workspace."""
+
+    def __init__(self, skills: Sequence[Skill], folder: str | None) -> None:
+        self._inside = folder is not None
+        self._skills = {f"{folder or 'skills'}/{known_as(skill)}": skill for skill in skills}
+        self._files = {
+            f"{place}/{path}": file
+            for place, skill in self._skills.items()
+            for path, file in skill.files.items()
+        }
+
+    def prepared(self, job: Job, sandbox: Sandbox) -> Job:
+        places = list(self._skills) if self._inside else []
+        argv = ["sh", "-c", _PREPARE, "sh", *places, "--", *job.argv]
+        job = replace(job, argv=argv, home={".gitconfig": _GIT_CONFIG, **job.home})
+        if not self._skills:
+            return job
+        if not self._inside:
+            env = {**job.env, "FAIRTRIAL_SKILL": f"{ASIDE}/{next(iter(self._skills))}"}
+            return replace(job, aside=self._files, env=env)
+        namesakes = dict.fromkeys(filter(self._holds, sandbox.paths(job.workspace)))
+        return replace(job, workspace=job.workspace.with_changes(namesakes | self._files))
+
+    def agents_own(self, changes: Changes) -> Changes:
+        return {path: file for path, file in changes.items() if not self._holds(path)}
+
+    def _holds(self, path: str) -> bool:
+        return self._inside and any(path.startswith(f"{place}/") for place in self._skills)
+
+
+def unprepared(result: JobResult) -> str | None:
+    """Why the agent never started, if it did not."""
+    last_line = decode(result.stderr).rstrip().rpartition("\n")[2]
+    if result.exit_code == 125 and last_line.startswith(_NOT_READY):
+        return last_line
+    if result.exit_code in (126, 127) and not result.stdout:
+        return f"the program could not be started: {last_line[:300]}"
+    return None
