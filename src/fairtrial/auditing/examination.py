@@ -16,7 +16,7 @@ from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
-from fairtrial.grading.proof import Proof
+from fairtrial.grading.proof import Proof, takes_any_answer
 from fairtrial.grading.workspaces import SetupFailed
 
 _NO_SYNTAX = '\n)]} </x <a "(\n'
@@ -67,6 +67,8 @@ def _probe(
 
     rewritten = [probe for good in passing for probe in rewrites(task, good)]
     findings = list(verdicts.brittle(task, attempt(rewritten)))
+    if takes_any_answer(task):
+        return findings
     model = next(iter([*passing, *task.good]), None)
     if model is not None:
         findings += verdicts.accepted(

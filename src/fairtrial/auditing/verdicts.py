@@ -74,7 +74,8 @@ def failed_checks(results: Iterable[Graded]) -> set[str]:
 
 def never_fails(task: Task, failed: Collection[str]) -> Iterator[AuditFinding]:
     for check in task.checks:
-        if check.id not in failed:
+        # No made-up answer has a transcript, and some transcript fails any check of one.
+        if check.id not in failed and not check.reads_transcript:
             fix = f"add a `bad` answer with `fails: [{check.id}]`; if none can fail it, remove it"
             detail = "no wrong answer that was tried made it fail"
             yield AuditFinding(task.id, check.id, Code.NEVER_FAILS, detail, fix)

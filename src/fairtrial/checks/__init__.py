@@ -20,6 +20,8 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "brevity": "fairtrial.checks.brevity:Brevity",
         "html": "fairtrial.checks.html:Html",
         "css": "fairtrial.checks.css:Css",
+        "skill_loaded": "fairtrial.checks.transcript:SkillLoaded",
+        "tool_used": "fairtrial.checks.transcript:ToolUsed",
     },
 )
 

@@ -19,6 +19,7 @@ class BaseCheck(Settings):
     """Raised when the same answer could get another finding, so that stored grades go stale."""
     gate: ClassVar[bool] = False
     reads_good: ClassVar[bool] = False
+    reads_transcript: ClassVar[bool] = False
 
     type: str
     id: str = ""

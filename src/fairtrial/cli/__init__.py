@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fairtrial.cli import auditing, machine, reading, running
+from fairtrial.cli import auditing, machine, reading, running, starting
 from fairtrial.cli.options import Exit
 from fairtrial.core.errors import FairtrialError, InputError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _command in (
+    starting.init,
     running.run,
     running.regrade,
     auditing.audit,

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Option
@@ -15,6 +16,11 @@ Against = Annotated[
 By = Annotated[
     list[str] | None, Option(metavar="TAG", help="Every row for this tag, or `split`; repeatable.")
 ]
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    ATIF = "atif"
 
 
 def report(
@@ -59,11 +65,16 @@ def export(
     run: RunName = None,
     arm: Arms = None,
     every_run: Annotated[bool, Option("--all", help="Those of every run, each once.")] = False,
+    form: Annotated[
+        ExportFormat, Option("--format", help="atif: each line is a Harbor trajectory.")
+    ] = ExportFormat.JSONL,
 ) -> None:
     """Print every attempt of a run as JSON Lines."""
     from fairtrial import api
     from fairtrial.reporting.attempts import attempt_json, attempts_of
+    from fairtrial.reporting.transcripts import trajectory
 
+    as_json = trajectory if form is ExportFormat.ATIF else attempt_json
     with api.open_store(suite, store) as opened:
         seen = set()
         for chosen in reversed(opened.runs()) if every_run else [opened.run(run)]:
@@ -72,7 +83,7 @@ def export(
             for cell, stored in attempts_of(opened, chosen, arms=arm or ()):
                 if (stored.id, cell.slot) not in seen:
                     seen.add((stored.id, cell.slot))
-                    print(json.dumps(attempt_json(chosen, cell, stored)))
+                    print(json.dumps(as_json(chosen, cell, stored)))
 
 
 def runs(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from fairtrial.core.files import Changes, Workspace
+from fairtrial.core.transcript import Transcript
 
 
 class Memo:
@@ -30,6 +31,7 @@ class Submission:
     """The answer file's final text, else the reply."""
     start: Workspace = field(default_factory=Workspace)
     changes: Changes = field(default_factory=dict)
+    transcript: Transcript | None = field(default=None, kw_only=True)
     memo: Memo = field(default_factory=Memo, compare=False, repr=False, kw_only=True)
 
     @property

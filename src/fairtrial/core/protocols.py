@@ -122,6 +122,10 @@ class Check(Protocol):
     def reads_good(self) -> bool:
         """Whether it measures an answer against the good ones, so that editing them regrades."""
 
+    @property
+    def reads_transcript(self) -> bool:
+        """Whether it judges how the answer was reached, so that the transcript is in its key."""
+
     def identity(self) -> object:
         """All of the check that could change a finding: settings, test files and its version."""
 

@@ -8,6 +8,7 @@ from fairtrial.core.attempt import ArmInfo, Usage
 from fairtrial.core.audit import AuditFinding, ProofState
 from fairtrial.core.grade import Grade
 from fairtrial.core.outcome import Outcome, Verdict
+from fairtrial.core.transcript import SkillUse
 
 Status = Literal["running", "complete", "stopped", "interrupted"]
 
@@ -68,6 +69,8 @@ class Graded:
     detail: str = ""
     answer: str = ""
     grades: Sequence[Grade] = ()
+    skills: SkillUse | None = None
+    """None for an attempt without a transcript."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from fairtrial.core.files import Files
+from fairtrial.core.transcript import Transcript
 
 if TYPE_CHECKING:
     from fairtrial.core.protocols import Check
@@ -50,6 +51,8 @@ class Example:
     files: Files = field(default_factory=dict)
     fails: Sequence[str] = ()
     """For a bad answer, the ids or types of the checks meant to catch it."""
+    transcript: Transcript | None = None
+    """None if it does not say which tools and skills were used."""
 
 
 @dataclass(frozen=True, slots=True)

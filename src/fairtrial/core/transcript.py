@@ -23,3 +23,11 @@ class Transcript:
     skills_offered: Sequence[str] = ()
     """Those that were placed where the agent looks."""
     skills_loaded: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SkillUse:
+    """The part of a transcript that a report needs of every cell."""
+
+    offered: Sequence[str] = ()
+    loaded: Sequence[str] = ()

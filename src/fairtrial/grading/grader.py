@@ -13,6 +13,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Case, Check, Sandbox
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
+from fairtrial.core.transcript import SkillUse
 from fairtrial.grading.scaffolds import Built, Scaffolds
 from fairtrial.grading.submission import submit, why_no_progress
 from fairtrial.grading.toolbox import Toolbox
@@ -43,6 +44,12 @@ class Grader:
         return twin
 
     def grade(self, task: Task, attempt: Attempt) -> Graded:
+        graded, seen = self._judge(task, attempt), attempt.transcript
+        if seen is None:
+            return graded
+        return replace(graded, skills=SkillUse(seen.skills_offered, seen.skills_loaded))
+
+    def _judge(self, task: Task, attempt: Attempt) -> Graded:
         if attempt.failure is not None:
             return Graded(attempt.failure, detail=attempt.detail)
         try:
@@ -97,6 +104,8 @@ class Grader:
         key = key_of(subject, check.identity(), versions)
         if check.reads_good:
             key = key_of(key, case.task.good)
+        if check.reads_transcript:
+            key = key_of(key, case.submission.transcript)
         with self._lock(key):
             known = None if self._fresh else self._store.reusable_finding(key)
             if known is None:

@@ -9,6 +9,7 @@ from fairtrial.core.grade import Grade
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
+from fairtrial.core.transcript import Transcript
 from fairtrial.grading.grader import Grader
 
 
@@ -25,7 +26,20 @@ class Proof:
 
 
 def grade_example(grader: Grader, task: Task, example: Example) -> Graded:
-    return grader.grade(task, Attempt(task.input.prompt, example.reply, changes=example.files))
+    """One that says nothing of tools or skills is judged on its answer alone."""
+    seen = example.transcript
+    conduct = [check for check in task.checks if check.reads_transcript]
+    if seen is None and any({check.id, check.type} & {*example.fails} for check in conduct):
+        seen = Transcript()
+    if seen is None and conduct:
+        task = replace(task, checks=[c for c in task.checks if not c.reads_transcript])
+    attempt = Attempt(task.input.prompt, example.reply, changes=example.files, transcript=seen)
+    return grader.grade(task, attempt)
+
+
+def takes_any_answer(task: Task) -> bool:
+    """Whether the task means to ask only which tools and skills the agent used."""
+    return {check.reads_transcript for check in task.checks if check.required} == {True}
 
 
 def prove(task: Task, grader: Grader) -> Proof:
@@ -40,7 +54,8 @@ def prove(task: Task, grader: Grader) -> Proof:
         else graded
         for example, graded in zip(task.bad, bad, strict=True)
     ]
-    idle = [] if task.expects == "nothing" else [grade_example(grader, ungated, Example())]
+    may_idle = task.expects == "nothing" or takes_any_answer(task)
+    idle = [] if may_idle else [grade_example(grader, ungated, Example())]
 
     findings = [
         *(found for n, graded in enumerate(good, 1) for found in _of_good(task, n, graded)),
@@ -50,6 +65,10 @@ def prove(task: Task, grader: Grader) -> Proof:
     if not task.good:
         fix = "add a `good` answer, which every required check must accept"
         detail = "no good answer shows that the checks can be passed"
+        findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, fix))
+    elif takes_any_answer(task) and not any(example.transcript for example in task.good):
+        fix = "give a `good` answer the `tools` and `skills` that it used"
+        detail = "no good answer shows that the checks of the transcript can be passed"
         findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, fix))
     results = [*good, *bad, *idle]
     failed = {g.id for graded in results for g in graded.grades if failed_on_merit(g)}

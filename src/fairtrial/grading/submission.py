@@ -14,7 +14,7 @@ _RUN_FILES = ("compiles", "tests")
 def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> Submission:
     """If the arm left the answer file alone, an answer in its reply becomes that file."""
     changes = dict(attempt.changes)
-    path = task.answer_file
+    path, seen = task.answer_file, attempt.transcript
     if _reply_holds_the_files(task, changes) and not declines(attempt.reply):
         stub = sandbox.read(start, path) if path else None
         given = extract_files(attempt.reply, attempt.reply_kind, task, stub.text if stub else "")
@@ -24,9 +24,9 @@ def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> 
                 runs = before is not None and before.kind == "executable"
                 changes[name] = File(File.of(text).data, "executable" if runs else "file")
     if path is None:
-        return Submission(attempt.reply, attempt.reply, start, changes)
+        return Submission(attempt.reply, attempt.reply, start, changes, transcript=seen)
     answer = sandbox.read(start.with_changes(changes), path)
-    return Submission(attempt.reply, answer.text if answer else "", start, changes)
+    return Submission(attempt.reply, answer.text if answer else "", start, changes, transcript=seen)
 
 
 def _reply_holds_the_files(task: Task, changes: Changes) -> bool:

@@ -12,6 +12,7 @@ from fairtrial.core.grade import Grade
 from fairtrial.core.run import Cell, Run
 from fairtrial.reporting.json_format import cell_json, grade_json
 from fairtrial.reporting.layout import WIDTH, dollars, printable
+from fairtrial.reporting.transcripts import transcript_text
 from fairtrial.store import Store, StoredAttempt
 
 _MARKS = {True: "pass", False: "FAIL", None: "NOT RUN"}
@@ -59,6 +60,9 @@ def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
         "exit_code": attempt.exit_code,
         "signal": attempt.signal,
         "cut_off": attempt.cut_off,
+        "transcript": asdict(attempt.transcript) if attempt.transcript else None,
+        "stream": attempt.stream,
+        "program_version": attempt.program_version,
     }
 
 
@@ -91,6 +95,8 @@ def _lines(cell: Cell, stored: StoredAttempt) -> Iterator[str]:
     yield _facts(cell, stored)
     yield from _section("System prompt", attempt.system)
     yield from _section("Prompt", attempt.prompt)
+    if attempt.transcript:
+        yield from _section("Transcript", transcript_text(attempt.transcript))
     yield from _section("Reply" + ", cut off" * attempt.cut_off, attempt.reply or "(empty)")
     yield from _section("Standard error", attempt.stderr)
     for path, file in attempt.changes.items():
@@ -109,6 +115,8 @@ def _facts(cell: Cell, stored: StoredAttempt) -> str:
     facts += ["second try"] * cell.second_try
     if attempt.exit_code is not None:
         facts.append(f"exit {attempt.exit_code}")
+    if attempt.program_version:
+        facts.append(f"version {attempt.program_version}")
     if usage.model:
         facts.append(usage.model)
     if usage.input_tokens is not None or usage.output_tokens is not None:

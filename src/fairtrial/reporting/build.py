@@ -10,6 +10,7 @@ from fairtrial.reporting.delta import compare_runs, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
+from fairtrial.reporting.skill_use import skill_notices, summarise_skills
 from fairtrial.reporting.tags import index_tags, telling_tags
 from fairtrial.reporting.tallies import grouped
 from fairtrial.store import Store
@@ -37,6 +38,8 @@ def build_report(
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
             notices.append(Notice("nothing_to_compare", message))
     notices += [*saturation(arms, plan), *blunt_checks(graded)]
+    skill_use = summarise_skills(by_arm, plan)
+    notices += skill_notices(skill_use, comparisons, by_arm)
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
@@ -52,6 +55,7 @@ def build_report(
         tags_chosen=bool(by),
         proof=summarise_proof(plan),
         unanimous=unanimous_tasks(by_arm, plan),
+        skill_use=skill_use,
     )
 
 

@@ -125,6 +125,20 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True)
+class SkillSummary:
+    """In attempts that are not excluded. `load_rate` is a mean over tasks."""
+
+    counted: int
+    offered: int
+    loaded: int
+    load_rate: float | None
+    interval: Interval | None
+    by_skill: Mapping[str, int]
+    correct_when_loaded: int
+    correct_when_not_loaded: int
+
+
+@dataclass(frozen=True, slots=True)
 class Cluster:
     outcome: str
     signature: str
@@ -179,6 +193,7 @@ class Report:
     """Whether the user asked for them, and so wants every row."""
     proof: ProofSummary
     unanimous: Unanimous
+    skill_use: Mapping[str, SkillSummary]
 
     @property
     def graded_anything(self) -> bool:

@@ -15,6 +15,7 @@ from fairtrial.core.grade import Finding, Grade
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Graded, Plan, Run, Slot, Status
 from fairtrial.core.task import TaskInput
+from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
 from fairtrial.store.database import Database
 
@@ -121,7 +122,8 @@ class Store:
 
     def pin_result(self, run: Run, slot: Slot, graded: Graded) -> None:
         grades = [[g.id, g.type, g.required, g.gate, g.weight, g.finding_id] for g in graded.grades]
-        result = json.dumps([graded.outcome, graded.score, graded.detail, grades])
+        skills = [codec.shallow(graded.skills)] if graded.skills else []
+        result = json.dumps([graded.outcome, graded.score, graded.detail, grades, *skills])
         with self._db.transaction():
             self._db.change(
                 f"UPDATE cells SET result = ?, answer = ? {_THE_CELL}",
@@ -191,13 +193,14 @@ class Store:
             return Usage(**json.loads(stored or "{}"))
 
         def graded(result: str, answer: str) -> Graded:
-            outcome, score, detail, pinned = json.loads(result)
+            outcome, score, detail, pinned, *skills = json.loads(result)
             grades = [
                 Grade(name, kind, required, gate, weight, finding(number), number)
                 for name, kind, required, gate, weight, number in pinned
             ]
             text = decode(self._db.get(answer)) if evidence else ""
-            return Graded(Outcome(outcome), score, detail, text, grades)
+            use = SkillUse(**skills[0]) if skills else None
+            return Graded(Outcome(outcome), score, detail, text, grades, use)
 
         return [
             Cell(

@@ -37,6 +37,8 @@ class ExampleSettings(Settings):
     reply: str = ""
     files: TextFiles = Field(default_factory=dict)
     fails: OneOrMore[str] = ()
+    tools: OneOrMore[str] = ()
+    skills: OneOrMore[str] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -16,7 +16,7 @@ MANIFEST = "SKILL.md"
 SUITE_NAMES = frozenset({"fairtrial.yaml", "fairtrial.yml", ".fairtrial"})
 
 _MAX_TEXT_BYTES = 16 * MIB
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 _MAX_DESCRIPTION = 1024
 
@@ -135,7 +135,7 @@ def _faults(text: str, folder_name: str) -> list[str]:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
-    match = _FRONT_MATTER.match(text)
+    match = FRONT_MATTER.match(text)
     if match is None:
         return ["no front matter with 'name' and 'description'; agents may not find the skill"]
     try:

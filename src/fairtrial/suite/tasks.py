@@ -12,6 +12,7 @@ from fairtrial.core.files import File, Files
 from fairtrial.core.protocols import Check, Language
 from fairtrial.core.registry import Registry
 from fairtrial.core.task import Example, Start, Task, TaskInput
+from fairtrial.core.transcript import Event, Transcript
 from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.importers import IMPORTERS
@@ -256,4 +257,7 @@ def _as_files(texts: Mapping[str, str]) -> Files:
 
 
 def _example(settings: ExampleSettings) -> Example:
-    return Example(settings.reply, _as_files(settings.files), settings.fails)
+    calls = tuple(Event("tool_call", tool=tool) for tool in settings.tools)
+    told = settings.model_fields_set & {"tools", "skills"}
+    transcript = Transcript(calls, settings.skills, settings.skills) if told else None
+    return Example(settings.reply, _as_files(settings.files), settings.fails, transcript)

@@ -12,6 +12,7 @@ from fairtrial.reporting.text_format import (
     lifts,
     losses,
     scores,
+    skills,
     totals,
     trust,
 )
@@ -24,6 +25,7 @@ def render(report: Report, *, where: str = "") -> str:
         totals.arms(report),
         totals.denominators(report),
         lifts.lifts(report),
+        skills.skill_use(report),
         scores.ranking(report),
         totals.pass_at(report),
         totals.costs(report),

@@ -1,0 +1,7 @@
+  - id: $id
+    prompt: $prompt
+    tags: {trigger: should}
+    checks:
+      - {type: regex, text: $pattern, ignore_case: true}
+      - {type: skill_loaded, required: false, weight: 0}
+    good: [{reply: $answer, skills: [$skill]}]

@@ -1,0 +1,70 @@
+"""Fill-in-the-blank questions made from a skill's own sentences, without a model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from fairtrial.suite.skill import FRONT_MATTER, Skill
+
+_MOST = 8
+_BLANK = "____"
+_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+_BREAK = re.compile(r"\n\s*\n|^\s*(?:[-*+>]|\d+\.)\s|^[#|].*|(?<=[.!?])\s+", re.MULTILINE)
+# The terms worth asking for, best first: names in code, numbers, long words.
+_TERMS = (r"`([\w./:-]{3,40})(?:\([^`]*\))?`", r"(?<![\w.])(\d{2,})\b(?!\.\d)", r"\b(\w{6,30})\b")
+_ASKED_ANYWAY = "this is a question about fill in the blank in this rule reply with missing text"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    rule: str
+    answer: str
+
+    @property
+    def pattern(self) -> str:
+        return rf"(?<!\w){re.escape(self.answer)}(?!\w)"
+
+
+def purpose_of(text: str) -> str:
+    """The skill's description, by which an agent decides whether to load it."""
+    match = FRONT_MATTER.match(text)
+    try:
+        fields = YAML(typ="base").load(match[1]) if match else None
+    except (YAMLError, RecursionError):
+        return ""
+    return " ".join(str(fields.get("description", "")).split()) if isinstance(fields, dict) else ""
+
+
+def questions_from(skill: Skill) -> list[Question]:
+    """Spread over the skill. No prompt holds its own answer."""
+    given = f"{skill.name} {purpose_of(skill.text)} {_ASKED_ANYWAY}".casefold()
+    chosen: dict[str, Question] = {}
+    for terms in _TERMS:
+        found: dict[str, Question] = {}
+        for sentence in dict.fromkeys(_sentences(skill.text)):
+            if sentence in chosen:
+                continue
+            for term in re.findall(terms, sentence):
+                question = Question(sentence.replace(term, _BLANK, 1), term)
+                asked = (each.answer for each in (*chosen.values(), *found.values()))
+                if term.casefold() not in f"{given} {question.rule.casefold()}" and (
+                    term not in asked and re.search(r"[^\W_]", term)
+                ):
+                    found[sentence] = question
+                    break
+        pairs, room = list(found.items()), min(len(found), _MOST - len(chosen))
+        chosen |= dict(pairs[n * len(pairs) // room] for n in range(room))
+        if len(chosen) >= _MOST // 2:
+            break
+    return list(chosen.values())
+
+
+def _sentences(text: str) -> Iterator[str]:
+    match = FRONT_MATTER.match(text)
+    for part in _BREAK.split(_FENCED.sub("\n", text[match.end() if match else 0 :])):
+        words = part.split()
+        if 5 <= len(words) <= 60:
+            yield " ".join(words)
