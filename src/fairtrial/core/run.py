@@ -38,6 +38,17 @@ class TaskInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Sequential:
+    """What a run that stops once decided has fixed before it sees any result."""
+
+    seed: int
+    baselines: Mapping[str, str]
+    """Of each arm that is on trial."""
+    unrecorded: Mapping[str, Sequence[str]]
+    """The tasks for which a replayed arm has no line, and which so can never be paired."""
+
+
+@dataclass(frozen=True, slots=True)
 class Plan:
     """What a report must know of the suite, as it was when the run began."""
 
@@ -48,6 +59,7 @@ class Plan:
     notices: Sequence[Notice] = ()
     regrade_of: str | None = None
     faults: Sequence[AuditFinding] = ()
+    sequential: Sequential | None = None
 
 
 @dataclass(frozen=True, slots=True)

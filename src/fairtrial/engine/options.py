@@ -19,6 +19,10 @@ class RunOptions:
     retry_failed: bool = False
     """Keep the last run's correct cells and give each of the others a second try."""
     sandbox: str = "auto"
+    until_decided: bool = False
+    """Stop each comparison once an anytime-valid test says helps or hurts."""
+    seed: int | None = None
+    """Of the order in which `until_decided` takes the tasks. Default: 0."""
 
 
 class Watcher:

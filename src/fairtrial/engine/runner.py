@@ -7,7 +7,7 @@ from dataclasses import replace
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.locks import KeyedLock
-from fairtrial.core.outcome import Outcome
+from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.parallel import cores, for_each
 from fairtrial.core.protocols import Arm, Sandbox
 from fairtrial.core.run import Cell, Plan, Run
@@ -16,6 +16,7 @@ from fairtrial.engine.masking import Masker
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.plan import Order, attempt_timeout
 from fairtrial.engine.proving import Prover
+from fairtrial.engine.until import Schedule
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.workspaces import SetupFailed
 from fairtrial.store import Store, StoredAttempt
@@ -55,7 +56,11 @@ class Runner:
         jobs = min(self._options.jobs or cores(), len(doable))
         try:
             self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
-            for_each(doable, lambda order: self._fill(run, order), jobs, self._sandbox.close)
+            if plan.sequential and not plan.regrade_of:
+                if decided := self._fill_until_decided(run, doable, jobs):
+                    return self._store.end_run(run, "complete", decided)
+            else:
+                for_each(doable, lambda order: self._fill(run, order), jobs, self._sandbox.close)
         except KeyboardInterrupt:
             return self._store.end_run(run, "interrupted", None)
         reason = self._budget.stop_reason
@@ -68,14 +73,28 @@ class Runner:
         jobs = min(self._options.jobs or cores(), cores())
         return prover.proven(plan, tasks, jobs, self._sandbox.close)
 
-    def _fill(self, run: Run, order: Order) -> None:
+    def _fill_until_decided(self, run: Run, orders: Sequence[Order], jobs: int) -> str | None:
+        """The verdicts in words, if every comparison got one."""
+        schedule = Schedule(run.plan, orders, jobs)
+
+        def fill(order: Order) -> None:
+            schedule.finished(order.slot, self._fill(run, order))
+
+        def abort() -> None:
+            schedule.close()
+            self._sandbox.close()
+
+        for_each(schedule, fill, jobs, abort)
+        return schedule.stop_reason
+
+    def _fill(self, run: Run, order: Order) -> Verdict | None:
         with self._same_key(order.key or order.slot):
             number = order.stored
             if number is None and not (self._options.fresh or order.second_try):
                 number = self._store.reusable_attempt(order.key)  # an equal arm may have made it
             stored = self._store.attempt(number) if number else self._dispatch(order)
         if stored is None:
-            return
+            return None
         self._store.pin_attempt(run, Cell(order.slot, stored.id, bool(number), order.second_try))
         # An attempt is graded in the workspace that it was given, whatever the suite says now.
         graded = self.grader.grade(replace(order.task, input=stored.input), stored.attempt)
@@ -84,6 +103,7 @@ class Runner:
             self._budget.count(graded.outcome)
         with self._telling:
             self._watcher.finished(order.slot, graded.outcome)
+        return graded.outcome.verdict
 
     def _dispatch(self, order: Order) -> StoredAttempt | None:
         """None if a limit forbids it."""

@@ -8,7 +8,7 @@ from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.files import Changes, File, decode, encode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.outcome import Outcome
-from fairtrial.core.run import Notice, Plan, TaskInfo
+from fairtrial.core.run import Notice, Plan, Sequential, TaskInfo
 from fairtrial.core.task import Start, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.store.database import Database
@@ -82,6 +82,8 @@ def get_plan(db: Database, name: str) -> Plan:
     plan["tasks"] = {name: TaskInfo(**task) for name, task in plan["tasks"].items()}
     plan["notices"] = [Notice(**notice) for notice in plan["notices"]]
     plan["faults"] = [get_audit_finding(fault) for fault in plan.get("faults", ())]
+    if design := plan.get("sequential"):
+        plan["sequential"] = Sequential(**design)
     return Plan(**plan)
 
 

@@ -15,7 +15,7 @@ def heading(report: Report) -> Iterator[str]:
         f" {run.dispatched:,} dispatched, {run.reused:,} reused, sandbox {run.sandbox}",
         rest="  ",
     )
-    if run.status != "complete":
+    if run.status != "complete" or run.stop_reason:
         reason = f": {run.stop_reason}" if run.stop_reason else ""
         yield from wrap(f"{run.status.upper()}{reason}", rest="  ")
     arms = report.plan.arms
