@@ -37,6 +37,10 @@ class Usage:
     stage: str | None = None
     price: Mapping[str, float] | None = None
     """The dollars per million tokens that gave `cost`; None if the arm stated its own cost."""
+    cache_write_1h_tokens: int | None = None
+    """Those of `cache_write_tokens` that are kept for an hour, at a higher price."""
+    by_model: Mapping[str, Mapping[str, int]] | None = None
+    """If several models took part: each one's share of the token fields above."""
 
 
 @dataclass(frozen=True, slots=True)

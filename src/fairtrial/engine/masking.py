@@ -3,16 +3,17 @@
 import json
 from collections.abc import Iterable
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fairtrial.core.attempt import Attempt, Usage
 from fairtrial.core.files import File, encode
+from fairtrial.core.transcript import Event
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
 """A shorter value, such as a dummy key "x", would mask parts of honest answers."""
 
-Record = TypeVar("Record", Attempt, Usage)
+Record = TypeVar("Record", Attempt, Usage, Event)
 
 
 class Masker:
@@ -25,6 +26,11 @@ class Masker:
         if not self._secrets:
             return attempt
         changes = {self.text(path): self._file(file) for path, file in attempt.changes.items()}
+        if transcript := attempt.transcript:
+            events = [self._event(event) for event in transcript.events]
+            loaded = [self.text(name) for name in transcript.skills_loaded]
+            transcript = replace(transcript, events=events, skills_loaded=loaded)
+            attempt = replace(attempt, transcript=transcript)
         return replace(self._texts(attempt), changes=changes, usage=self._texts(attempt.usage))
 
     def text(self, text: str) -> str:
@@ -36,6 +42,16 @@ class Masker:
         values = {field.name: getattr(record, field.name) for field in fields(record)}
         texts = {name: self.text(value) for name, value in values.items() if type(value) is str}
         return replace(record, **texts)  # type: ignore[arg-type]
+
+    def _event(self, event: Event) -> Event:
+        return replace(self._texts(event), arguments=self._nested(dict(event.arguments)))
+
+    def _nested(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._nested(name): self._nested(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._nested(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
 
     def _file(self, file: File | None) -> File | None:
         if file is None:

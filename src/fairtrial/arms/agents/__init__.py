@@ -1,6 +1,7 @@
 """Coding agents as arms. Each program is one adapter and one line here."""
 
 from fairtrial.arms.agents.adapter import Adapter
+from fairtrial.core.errors import suggestion
 from fairtrial.core.registry import Registry
 
 AGENTS: Registry[type[Adapter]] = Registry(
@@ -14,4 +15,13 @@ AGENTS: Registry[type[Adapter]] = Registry(
     },
 )
 
-__all__ = ["AGENTS", "Adapter"]
+
+def adapter_for(name: str) -> Adapter:
+    """Raises ValueError for an unknown name."""
+    adapter = AGENTS.get(name)
+    if adapter is None:
+        raise ValueError(f"unknown agent '{name}'; {suggestion(name, AGENTS.names())}")
+    return adapter()
+
+
+__all__ = ["AGENTS", "Adapter", "adapter_for"]

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from fairtrial.arms.agents import AGENTS
+from fairtrial.arms.agents import adapter_for
 from fairtrial.arms.agents.access import access_for
 from fairtrial.arms.agents.adapter import Failure, Reading, Setup
 from fairtrial.arms.agents.installed import Installed
@@ -15,7 +15,7 @@ from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
 from fairtrial.arms.environment import url_passwords, without_password
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
 from fairtrial.core.attempt import Attempt, Request
-from fairtrial.core.errors import InputError, Problem, suggestion
+from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import encode
 from fairtrial.core.job import MIB, Job, JobResult
 from fairtrial.core.keys import key_of
@@ -38,8 +38,7 @@ class AgentSettings(ArmSettings):
     @field_validator("agent")
     @classmethod
     def _is_known(cls, name: str) -> str:
-        if name not in AGENTS.built_in_names() and name not in AGENTS.names():
-            raise ValueError(f"unknown agent '{name}'; {suggestion(name, AGENTS.names())}")
+        adapter_for(name)
         return name
 
     @field_validator("base_url")
@@ -63,7 +62,7 @@ class AgentSettings(ArmSettings):
 
     @model_validator(mode="after")
     def _suits_the_program(self) -> Self:
-        adapter = AGENTS.get(self.agent)()
+        adapter = adapter_for(self.agent)
         if self.force_skill and not self.skill:
             raise ValueError("force_skill needs a skill")
         if self.login and adapter.program.login is None:
@@ -84,7 +83,7 @@ class AgentArm(BaseArm):
     def __init__(self, settings: AgentSettings, place: Place) -> None:
         super().__init__("agent", settings, place)
         self.settings, self.place = settings, place
-        self.adapter = AGENTS.get(settings.agent)()
+        self.adapter = adapter_for(settings.agent)
         program = self.adapter.program
         self._setup = settings.setup(self._skill_names())
         self._around = Surroundings(settings, place, self.skills)

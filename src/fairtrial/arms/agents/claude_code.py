@@ -15,12 +15,15 @@ from fairtrial.arms.agents.adapter import (
     json_lines,
 )
 from fairtrial.arms.agents.claude_usage import usage_in
+from fairtrial.core.job import WORKSPACE
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
 _SKILLS = ".claude/skills"
 # Root may not skip permissions, so the tools are allowed by name. The sandbox is the wall.
 _ALLOWED = "Bash,Skill,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,WebSearch,Agent,Task"
+# It reads the CLAUDE.md of every folder above, which an unconfined job can see.
+_SETTINGS = f'{{"claudeMdExcludes": ["!{WORKSPACE}/**"]}}'
 
 Record = dict[str, Any]
 
@@ -42,7 +45,7 @@ class ClaudeCode:
         return ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
     def launch(self, setup: Setup, prompt: str) -> Launch:
-        args = ["-p", "--output-format", "stream-json", "--verbose"]
+        args = ["-p", "--output-format", "stream-json", "--verbose", "--settings", _SETTINGS]
         if setup.model:
             args += ["--model", setup.model.removeprefix("anthropic/")]
         if not any(argument.startswith("--permission-mode") for argument in setup.args):
@@ -75,9 +78,11 @@ class ClaudeCode:
 
 
 def _worded(setup: Setup, prompt: str) -> str:
-    if setup.force_skill:
-        return " ".join([*(f"/{name}" for name in setup.skills), prompt])
-    return prompt
+    """Only the first skill can be a slash command; the others are attached as files."""
+    if setup.force_skill and setup.skills:
+        first, *others = setup.skills
+        return "\n\n".join([f"/{first} {prompt}", *(f"@{_SKILLS}/{s}/SKILL.md" for s in others)])
+    return f" {prompt}" if prompt.startswith("/") else prompt  # or "/clear" would be obeyed
 
 
 def _events(record: Record) -> Iterator[Event]:

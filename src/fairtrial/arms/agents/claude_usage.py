@@ -1,10 +1,59 @@
 """The tokens that a stream of Claude Code accounts for."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairtrial.core.attempt import Usage
 
+_IN_RESULT = {
+    "input_tokens": "inputTokens",
+    "output_tokens": "outputTokens",
+    "cache_read_tokens": "cacheReadInputTokens",
+    "cache_write_tokens": "cacheCreationInputTokens",
+    "cache_write_1h_tokens": "cacheCreationEphemeral1hInputTokens",
+}
+_IN_MESSAGE = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cache_read_input_tokens",
+    "cache_write_tokens": "cache_creation_input_tokens",
+    "cache_write_1h_tokens": "ephemeral_1h_input_tokens",
+}
+
+Tokens = Mapping[str, int]
+
 
 def usage_in(records: Sequence[dict[str, Any]]) -> Usage:
-    return Usage()
+    """The closing event's totals, which cover sub-agents too; else what the messages show."""
+    totals = [record["modelUsage"] for record in records if "modelUsage" in record]
+    seen = _in_messages(records)
+    if not totals and not seen:
+        return Usage()
+    models: Mapping[str, Tokens] = seen
+    if totals:
+        # Older releases count the one-hour cache writes only in each message.
+        models = {
+            model: {**seen.get(model, {}), **_counts(stated, _IN_RESULT)}
+            for model, stated in totals[-1].items()
+        }
+    sums: dict[str, Any] = {
+        kind: sum(tokens.get(kind, 0) for tokens in models.values()) for kind in _IN_RESULT
+    }
+    main = next((model for model in [*seen, *models] if model in models), None)
+    return Usage(main, **sums, by_model=models if len(models) > 1 else None)
+
+
+def _in_messages(records: Sequence[dict[str, Any]]) -> Mapping[str, Tokens]:
+    """A message is printed once for each of its blocks, and before all its output is counted."""
+    printed = (record["message"] for record in records if record.get("type") == "assistant")
+    models: dict[str, Counter[str]] = defaultdict(Counter)
+    for message in {message.get("id"): message for message in printed}.values():
+        if (usage := message.get("usage")) and message["model"] != "<synthetic>":
+            stated = usage | (usage.get("cache_creation") or {})
+            models[message["model"]].update(_counts(stated, _IN_MESSAGE))
+    return models
+
+
+def _counts(stated: Mapping[str, Any], names: Mapping[str, str]) -> Tokens:
+    return {kind: int(stated[name] or 0) for kind, name in names.items() if name in stated}
