@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
+from fairtrial.core.forecast import Forecast
 from fairtrial.core.protocols import Sandbox
 from fairtrial.engine.doctor import Diagnosis, examine_languages, examine_suite
+from fairtrial.engine.forecast import forecast_run
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import regrade_run, run_suite
 from fairtrial.languages import LANGUAGES, language_named, language_of
@@ -18,18 +21,23 @@ from fairtrial.reporting.build import build_report
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
 from fairtrial.store import Store
-from fairtrial.suite.loader import Suite, load_suite
+from fairtrial.suite.loader import Suite, load_prices, load_suite
+from fairtrial.suite.overrides import Overrides
+from fairtrial.suite.prices import Prices
 from fairtrial.suite.tasks import Registries
 
 __all__ = [
     "Audit",
     "AuditOptions",
     "AuditWatcher",
+    "Forecast",
+    "Overrides",
     "Report",
     "RunOptions",
     "Suite",
     "Watcher",
     "audit",
+    "dry_run",
     "load",
     "regrade",
     "report",
@@ -42,15 +50,30 @@ _REGISTRIES = Registries(ARMS, CHECKS, LANGUAGES, language_named, language_of)
 _DEFAULTS = RunOptions()
 
 
-def load(path: AnyPath | None = None, *, store: AnyPath | None = None, arms: bool = True) -> Suite:
+def load(
+    path: AnyPath | None = None,
+    *,
+    store: AnyPath | None = None,
+    arms: bool = True,
+    overrides: Overrides | None = None,
+) -> Suite:
     """Read a suite file, or the `fairtrial.yaml` in a folder. Raises InputError."""
-    return load_suite(*_locate(path, store), _REGISTRIES, arms=arms)
+    return load_suite(*_locate(path, store), _REGISTRIES, arms=arms, overrides=overrides)
 
 
 def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None = None) -> Report:
     """Dispatch what the store lacks, grade it all and report."""
     with _working_on(suite, options) as (store, sandbox):
         return build_report(store, run_suite(suite, store, sandbox, options, watcher or Watcher()))
+
+
+def dry_run(suite: Suite, options: RunOptions = _DEFAULTS) -> Forecast:
+    """What `run` would dispatch and reuse, and at about what cost. It makes no run or store."""
+    if (suite.store / "store.db").exists():
+        with Store(suite.store, suite.path.name) as store:
+            return forecast_run(suite, store, options)
+    with TemporaryDirectory() as folder, Store(Path(folder), write=True) as empty:
+        return forecast_run(suite, empty, options)
 
 
 def regrade(
@@ -86,11 +109,13 @@ def report(
     run: str | None = None,
     against: str | None = None,
     by: Sequence[str] = (),
+    reprice: bool = False,
 ) -> Report:
-    """A stored run, by default the latest. The suite file is not read."""
+    """A stored run, by default the latest. Only `reprice` reads the suite file."""
+    prices = Prices(load_prices(_locate(path, store)[0])) if reprice else None
     with open_store(path, store) as opened:
         earlier = opened.run(against) if against else None
-        return build_report(opened, opened.run(run), earlier, by)
+        return build_report(opened, opened.run(run), earlier, by, prices)
 
 
 def examine(

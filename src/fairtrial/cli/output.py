@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from fairtrial.cli.options import Exit, ReportFormat
 
 if TYPE_CHECKING:
+    from fairtrial.core.forecast import Forecast
     from fairtrial.reporting.model import Report
 
 
@@ -22,6 +23,12 @@ def print_report(
         sys.stdout.write(json_format.render(report))
     else:
         sys.stdout.write(text_format.render(report, where=suite_arguments(suite, store)))
+
+
+def print_forecast(forecast: Forecast, form: ReportFormat) -> None:
+    from fairtrial.reporting.forecast import forecast_json, forecast_text
+
+    print(forecast_json(forecast) if form is ReportFormat.JSON else forecast_text(forecast))
 
 
 def suite_arguments(suite: Path | None, store: Path | None) -> str:

@@ -5,8 +5,9 @@ import sys
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import Arms, Format, ReportFormat, RunName, StorePath, SuitePath
 from fairtrial.cli.output import print_report
 
@@ -30,12 +31,17 @@ def report(
     against: Against = None,
     by: By = None,
     form: Format = ReportFormat.TEXT,
+    reprice: Annotated[bool, Option("--reprice", help="Use today's prices.")] = False,
+    fail_under: FailUnder = None,
+    require: Require = None,
 ) -> None:
     """Report a stored run."""
     from fairtrial import api
 
-    found = api.report(suite, store=store, run=run, against=against, by=by or ())
+    found = api.report(suite, store=store, run=run, against=against, by=by or (), reprice=reprice)
     print_report(found, form, suite, store)
+    if fail_under is not None or require:
+        raise Exit(gated_status(found, fail_under, require))
 
 
 def show(

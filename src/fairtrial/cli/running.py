@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import (
     Arms,
     Format,
@@ -19,11 +20,15 @@ from fairtrial.cli.options import (
     SuitePath,
     Tasks,
 )
-from fairtrial.cli.output import exit_status, print_report, say
+from fairtrial.cli.output import exit_status, print_forecast, print_report, say
 
 
 class Filter(StrEnum):
     FAILED = "failed"
+
+
+class Until(StrEnum):
+    DECIDED = "decided"
 
 
 def run(
@@ -37,8 +42,21 @@ def run(
     only: Annotated[
         Filter | None, Option("--filter", help="Try again each cell that was not correct.")
     ] = None,
+    until: Annotated[
+        Until | None, Option(help="Stop as soon as each arm is shown to help or hurt.")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Of --until's order of tasks. Default: 0.")
+    ] = None,
     sandbox: SandboxName = "auto",
     form: Format = ReportFormat.TEXT,
+    fail_under: FailUnder = None,
+    require: Require = None,
+    agent: Annotated[str | None, Option(metavar="NAME", help="Use this agent program.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Use this model.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only list what would be dispatched, and its cost.")
+    ] = False,
 ) -> None:
     """Dispatch, grade and report. Stored attempts are reused."""
     from fairtrial import api
@@ -51,12 +69,18 @@ def run(
         tasks=task or (),
         fresh=fresh,
         retry_failed=only is Filter.FAILED,
+        until_decided=until is Until.DECIDED,
+        seed=seed,
         sandbox=sandbox,
     )
+    loaded = api.load(suite, store=store, overrides=api.Overrides(agent, model, options.arms))
+    if dry_run:
+        print_forecast(api.dry_run(loaded, options), form)
+        return
     with progress() as watcher:
-        report = api.run(api.load(suite, store=store), options, watcher)
+        report = api.run(loaded, options, watcher)
     print_report(report, form, suite, store)
-    raise typer.Exit(exit_status(report))
+    raise typer.Exit(gated_status(report, fail_under, require))
 
 
 def regrade(
@@ -69,6 +93,8 @@ def regrade(
     fresh: Annotated[bool, Option("--fresh", help="Run unchanged checks again too.")] = False,
     sandbox: SandboxName = "auto",
     form: Format = ReportFormat.TEXT,
+    fail_under: FailUnder = None,
+    require: Require = None,
 ) -> None:
     """Grade stored attempts with today's checks. Dispatches nothing."""
     from fairtrial import api
@@ -78,7 +104,7 @@ def regrade(
     with progress() as watcher:
         report = api.regrade(api.load(suite, store=store, arms=False), options, watcher, run=run)
     print_report(report, form, suite, store)
-    raise typer.Exit(exit_status(report))
+    raise typer.Exit(gated_status(report, fail_under, require))
 
 
 def demo(

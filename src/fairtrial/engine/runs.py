@@ -17,6 +17,7 @@ from fairtrial.engine.plan import (
     text_only_notices,
 )
 from fairtrial.engine.runner import Runner
+from fairtrial.engine.until import design_of
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
@@ -28,7 +29,8 @@ def run_suite(
     runner = Runner(suite, store, sandbox, options, watcher)
     tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
     orders = plan_orders(suite, tasks, arms, store, options)
-    _refuse_what_cannot_work(suite, orders, runner.prices)
+    if problems := obstacles_to(suite, orders, runner.prices):
+        raise InputError(*problems)
     runner.grader.toolbox.require(tasks, runner.grader.scaffolds.provides)
     plan = Plan(
         suite.name,
@@ -37,7 +39,7 @@ def run_suite(
         tasks={task.id: describe(task) for task in tasks},
         notices=list(notices_of(suite, arms, orders)),
     )
-    return runner.run(plan, orders)
+    return runner.run(replace(plan, sequential=design_of(plan.arms, orders, options)), orders)
 
 
 def regrade_run(
@@ -65,7 +67,8 @@ def regrade_run(
     return runner.run(plan, orders)
 
 
-def _refuse_what_cannot_work(suite: Suite, orders: Sequence[Order], prices: Prices) -> None:
+def obstacles_to(suite: Suite, orders: Sequence[Order], prices: Prices) -> list[Problem]:
+    """Why these orders cannot be dispatched here."""
     problems = []
     for name in dict.fromkeys(order.slot.arm for order in orders if order.needs_dispatch):
         arm = suite.arms[name]
@@ -78,8 +81,7 @@ def _refuse_what_cannot_work(suite: Suite, orders: Sequence[Order], prices: Pric
                 f" dollars per million tokens: prices: {{{model}: {{input: 3, output: 15}}}}"
             )
             problems.append(Problem(cause))
-    if problems:
-        raise InputError(*problems)
+    return problems
 
 
 def _drift(suite: Suite, source: Run, orders: Sequence[Order], store: Store) -> list[Notice]:

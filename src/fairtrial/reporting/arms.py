@@ -8,6 +8,7 @@ from statistics import fmean
 from fairtrial import stats
 from fairtrial.core.grade import Finding, Grade
 from fairtrial.core.run import Cell, Graded, Plan
+from fairtrial.reporting import costs
 from fairtrial.reporting.funnel import by_stage, funnel
 from fairtrial.reporting.model import ArmSummary, CheckCounts, Rank
 from fairtrial.reporting.tags import TagIndex, by_tag
@@ -31,6 +32,7 @@ def summarise_arm(
     score, score_interval = mean_and_interval(
         {task: _score(tries) for task, tries in counted.items()}, plan
     )
+    cost = costs.total_cost(cells)
     return ArmSummary(
         **asdict(counts_of(Counter(cell.verdict for cell in cells))),
         correct_rate=rate,
@@ -39,7 +41,12 @@ def summarise_arm(
         score=score,
         score_interval=score_interval,
         pass_at=_pass_at(counted),
-        cost=_cost(cells),
+        cost=cost,
+        cost_per_correct=costs.cost_per(cost, sum(map(count_correct, counted.values()))),
+        spent=costs.new_spend(cells, plan),
+        known_cost=sum(cell.usage.cost or 0.0 for cell in cells),
+        unpriced=costs.unpriced(cells),
+        tokens=costs.total_tokens(cells),
         outcomes=dict(Counter(str(c.graded.outcome) for c in cells if c.graded).most_common()),
         by_check=_by_check(cells, lambda grade: grade.id),
         by_check_type=_by_check(cells, lambda grade: grade.type),
@@ -79,17 +86,6 @@ def _pass_at(counted: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
         str(k): sum(n * stats.pass_at_k(*tally, k) for tally, n in tallies.items()) / len(counted)
         for k in sorted({fewest, *(k for k in _USUAL_K if k <= fewest)})
     }
-
-
-def _cost(cells: Sequence[Cell]) -> float | None:
-    # A set-up failure or a refused request bought nothing, so its lack of a cost hides none.
-    costs = [
-        cell.usage.cost
-        for cell in cells
-        if cell.graded and (cell.usage.cost is not None or cell.graded.outcome.reusable)
-    ]
-    known = [cost for cost in costs if cost is not None]
-    return sum(known) if costs and len(known) == len(costs) else None
 
 
 def _by_check(cells: Sequence[Cell], key: Callable[[Grade], str]) -> dict[str, CheckCounts]:

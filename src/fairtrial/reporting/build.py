@@ -6,23 +6,31 @@ from fairtrial.core.run import Cell, Notice, Run
 from fairtrial.reporting.arms import rank_arms, summarise_arm
 from fairtrial.reporting.clusters import cluster_failures, labeller
 from fairtrial.reporting.comparisons import compare_arms
+from fairtrial.reporting.costs import new_spend, repriced
 from fairtrial.reporting.delta import compare_runs, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
+from fairtrial.reporting.reach import reaches
 from fairtrial.reporting.skill_use import skill_notices, summarise_skills
 from fairtrial.reporting.tags import index_tags, telling_tags
 from fairtrial.reporting.tallies import grouped
 from fairtrial.store import Store
+from fairtrial.suite.prices import Prices
 
 
 def build_report(
-    store: Store, run: Run, against: Run | None = None, by: Sequence[str] = ()
+    store: Store,
+    run: Run,
+    against: Run | None = None,
+    by: Sequence[str] = (),
+    prices: Prices | None = None,
 ) -> Report:
-    """`by` names the tags to draw in full."""
+    """`by` names the tags to draw in full. `prices` replace the stored ones."""
     plan = run.plan
     tags = index_tags(plan, by)
     cells = store.cells(run)
+    cells, repricing = repriced(cells, plan, prices) if prices else (cells, [])
     graded = [cell for cell in cells if cell.graded]
     by_arm = grouped(cells, lambda cell: cell.slot.arm)
     comparisons, notices = compare_arms(by_arm, plan)
@@ -37,13 +45,14 @@ def build_report(
         if against and not delta.arms:
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
             notices.append(Notice("nothing_to_compare", message))
-    notices += [*saturation(arms, plan), *blunt_checks(graded)]
+    notices += [*saturation(arms, plan), *blunt_checks(graded), *repricing]
     skill_use = summarise_skills(by_arm, plan)
     notices += skill_notices(skill_use, comparisons, by_arm)
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
         comparisons=comparisons,
+        reach=reaches(by_arm, arms, plan),
         clusters=cluster_failures(graded, label),
         delta=delta,
         warnings=[*_doubts(run, graded), *notices, *plan.notices],
@@ -71,6 +80,7 @@ def summarise_run(run: Run, cells: Sequence[Cell]) -> RunSummary:
         started=run.started,
         suite=run.plan.suite,
         regrade_of=run.plan.regrade_of,
+        spent=new_spend(cells, run.plan),
     )
 
 

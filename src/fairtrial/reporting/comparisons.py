@@ -3,22 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from fairtrial import stats
-from fairtrial.core.attempt import ArmInfo
+from fairtrial.core.baselines import baseline_of
 from fairtrial.core.run import Cell, Notice, Plan
 from fairtrial.reporting.model import Comparison, Shift
+from fairtrial.reporting.sequential import as_tested
 from fairtrial.reporting.shifts import shift_between
 from fairtrial.reporting.tallies import by_group, by_task, shares_correct
-
-
-def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
-    """The only baseline, or else the one with this arm's model."""
-    arm = arms[name]
-    baselines = [other for other, info in arms.items() if info.baseline]
-    if len(baselines) > 1:
-        baselines = [other for other in baselines if arms[other].model == arm.model]
-    if len(baselines) > 1:
-        baselines = [other for other in baselines if arms[other].kind == arm.kind]
-    return baselines[0] if baselines and not arm.baseline else None
+from fairtrial.stats.planning import more_tasks_needed, shared_alpha
 
 
 def compare_arms(
@@ -26,6 +17,7 @@ def compare_arms(
 ) -> tuple[list[Comparison], list[Notice]]:
     results = {name: by_task(cells.get(name, ())) for name in plan.arms}
     shares = {name: shares_correct(own) for name, own in results.items()}
+    alpha = shared_alpha(sum(baseline_of(name, plan.arms) is not None for name in plan.arms))
     comparisons, notices = [], []
     for name, info in plan.arms.items():
         baseline = baseline_of(name, plan.arms)
@@ -38,18 +30,19 @@ def compare_arms(
         gains = {task: own - theirs[task] for task, own in shares[name].items() if task in theirs}
         if gains:
             shift = shift_between(results[baseline], results[name])
-            comparisons.append(_comparison(name, baseline, gains, shift, plan))
+            comparisons.append(_comparison(name, baseline, gains, shift, plan, alpha))
         else:
             message = f"'{name}' and '{baseline}' share no counted task, so there is no lift"
             notices.append(Notice("nothing_to_compare", message))
-    return comparisons, notices
+    comparisons, caveats = as_tested(comparisons, cells, plan)
+    return comparisons, notices + caveats
 
 
 def _comparison(
-    arm: str, baseline: str, gains: Mapping[str, float], shift: Shift, plan: Plan
+    arm: str, baseline: str, gains: Mapping[str, float], shift: Shift, plan: Plan, alpha: float
 ) -> Comparison:
     groups = by_group(gains, plan)
-    lift = stats.lift(groups)
+    lift = stats.lift(groups, alpha)
     return Comparison(
         arm=arm,
         baseline=baseline,
@@ -61,5 +54,7 @@ def _comparison(
         groups=len(groups),
         better=[task for task, gain in gains.items() if gain > 0],
         worse=[task for task, gain in gains.items() if gain < 0],
+        alpha=alpha,
+        more_tasks=more_tasks_needed(groups, alpha),
         shift=shift,
     )

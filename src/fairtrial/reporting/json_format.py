@@ -29,6 +29,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "ranking": [asdict(rank) for rank in report.ranking],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},
+        "reach": [asdict(reach) for reach in report.reach],
         "clusters": [asdict(cluster) for cluster in report.clusters],
         "delta": asdict(report.delta) if report.delta else None,
         "proof": asdict(report.proof),

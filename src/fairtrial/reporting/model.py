@@ -20,6 +20,8 @@ class RunSummary:
     started: str
     suite: str
     regrade_of: str | None
+    spent: float | None
+    """The cost of the attempts that this run dispatched."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,16 @@ class FunnelStep:
 
 
 @dataclass(frozen=True, slots=True)
+class Tokens:
+    """Sums over the attempts that give them. `input` leaves out the cached ones."""
+
+    input: int | None
+    output: int | None
+    cache_read: int | None
+    cache_write: int | None
+
+
+@dataclass(frozen=True, slots=True)
 class ArmSummary(Counts):
     """A rate is None when no attempt counts towards it, and a cost when any is unknown."""
 
@@ -68,6 +80,12 @@ class ArmSummary(Counts):
     score: float | None
     pass_at: Mapping[str, float]
     cost: float | None
+    cost_per_correct: float | None
+    spent: float | None
+    known_cost: float
+    unpriced: int
+    """The attempts whose cost is unknown, and so is not in `known_cost`."""
+    tokens: Tokens
     outcomes: Mapping[str, int]
     by_check: Mapping[str, CheckCounts]
     by_tag: Mapping[str, Mapping[str, TagCounts]]
@@ -121,7 +139,13 @@ class Comparison:
     groups: int
     better: Sequence[str]
     worse: Sequence[str]
+    alpha: float
+    """Its share of the 5% risk of a false verdict; `interval` is as much wider."""
+    more_tasks: int | None
+    """About how many more would decide it."""
     shift: Shift
+    sequential: bool = False
+    """Whether the interval and verdict are those of `--until decided`'s test."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +160,22 @@ class SkillSummary:
     by_skill: Mapping[str, int]
     correct_when_loaded: int
     correct_when_not_loaded: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """An arm of a cheaper model against the baseline of a dearer one."""
+
+    arm: str
+    target: str
+    tasks: int
+    difference: float
+    interval: Interval
+    margin: float
+    verdict: str
+    cost_per_attempt: float | None
+    target_cost_per_attempt: float | None
+    cost_ratio: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +218,7 @@ class Report:
     run: RunSummary
     arms: Mapping[str, ArmSummary]
     comparisons: Sequence[Comparison]
+    reach: Sequence[Reach]
     clusters: Sequence[Cluster]
     delta: Delta | None
     warnings: Sequence[Notice]

@@ -9,6 +9,7 @@ from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
 from fairtrial.suite.settings import Place
@@ -29,7 +30,14 @@ class Suite:
     """The store and the files that hold checks or answers: no arm may see them."""
 
 
-def load_suite(path: Path, store: Path, registries: Registries, *, arms: bool = True) -> Suite:
+def load_suite(
+    path: Path,
+    store: Path,
+    registries: Registries,
+    *,
+    arms: bool = True,
+    overrides: Overrides | None = None,
+) -> Suite:
     """Read and validate a suite. Without `arms`, what they name need not exist any more."""
     if not os.path.lexists(path):
         hint = "give the path of one, or see an example with `fairtrial demo`"
@@ -47,6 +55,7 @@ def load_suite(path: Path, store: Path, registries: Registries, *, arms: bool = 
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
+    root = overrides.applied_to(root) if overrides else root
     opened = _open_arms(root, registries, place, problems) if arms else {}
     problems.raise_any()
     assert settings is not None
@@ -61,6 +70,17 @@ def load_suite(path: Path, store: Path, registries: Registries, *, arms: bool = 
         prices=settings.prices,
         private=place.private,
     )
+
+
+def load_prices(path: Path) -> Mapping[str, PriceSettings]:
+    """The suite's own prices, if it still exists. Its tasks and arms are not read."""
+    if not os.path.lexists(path):
+        return {}
+    problems = Problems()
+    settings = problems.validate(SuiteSettings, read_yaml(path), Place(path.parent))
+    problems.raise_any()
+    assert settings is not None
+    return settings.prices
 
 
 def _open_arms(

@@ -22,6 +22,11 @@ def lifts(report: Report) -> Iterator[str]:
             f" worse on {len(pair.worse):,}{worse}",
             "  ",
         )
+        if pair.verdict == "undecided" and pair.more_tasks:
+            more = counted(pair.more_tasks, "more task")
+            yield f"  About {more} would likely decide it, if the lift holds."
+        elif pair.verdict == "undecided" and abs(pair.lift) < 1e-9:
+            yield "  No lift was seen; more tasks would narrow the interval, but may not decide it."
         # Between right and wrong alone, the line above has said it all.
         if any(
             n for name, n in pair.shift.moves.items() if "abstained" in name or "failed" in name

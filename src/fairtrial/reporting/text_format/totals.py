@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtrial.reporting.layout import counted, dollars, fitted_table, percent, span, wrap
+from fairtrial.reporting.layout import counted, fitted_table, percent, span, wrap
 from fairtrial.reporting.model import ArmSummary, Report
 
 
@@ -47,10 +47,3 @@ def pass_at(report: Report) -> list[str]:
     shown = ks if len(ks) <= 6 else sorted({*ks[:1], *ks[3:5], *ks[-2:]})
     rows = [[n, *(percent(a.pass_at.get(str(k))) for k in shown)] for n, a in report.arms.items()]
     return fitted_table([["arm", *(f"pass@{k}" for k in shown)], *rows])
-
-
-def costs(report: Report) -> list[str]:
-    if all(arm.cost is None for arm in report.arms.values()):
-        return []
-    costs = ", ".join(f"{name} {dollars(arm.cost)}" for name, arm in report.arms.items())
-    return wrap(costs, "Cost: ")

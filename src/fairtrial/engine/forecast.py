@@ -1,0 +1,92 @@
+"""The dry run: a run's plan, with costs estimated from stored attempts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from statistics import fmean
+
+from fairtrial.core.attempt import ArmInfo
+from fairtrial.core.forecast import CellForecast, Forecast, Totals
+from fairtrial.core.run import Notice
+from fairtrial.engine.options import RunOptions
+from fairtrial.engine.plan import Order, notices_of, plan_orders, select_arms, select_tasks
+from fairtrial.engine.runs import obstacles_to
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.prices import Prices
+
+_RECENT_RUNS = 20
+
+_Likeness = tuple[str | None, ...]
+
+
+def forecast_run(suite: Suite, store: Store, options: RunOptions) -> Forecast:
+    tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
+    orders = plan_orders(suite, tasks, arms, store, options)
+    prices = Prices(suite.prices)
+    cells = list(_cells(orders, _usual_costs(store, prices), options))
+    paid = [c for c in cells if c.action == "dispatch" and arms[c.arm].recorded is None]
+    return Forecast(
+        **asdict(_totals(cells)),
+        arms={name: _totals([cell for cell in cells if cell.arm == name]) for name in arms},
+        warnings=[
+            *(Notice("would_refuse", str(p)) for p in obstacles_to(suite, orders, prices)),
+            *_limits_in_reach(suite, paid),
+            *notices_of(suite, arms, orders),
+        ],
+        cells=cells,
+    )
+
+
+def _likenesses(task: str, arm: str, info: ArmInfo) -> list[_Likeness]:
+    """What attempts may have in common, the best guide first. Another model is no guide."""
+    program = (info.kind, info.model)
+    own: list[_Likeness] = [(*program, arm, task), (*program, arm, None)]
+    return [*own, (*program, None, task), (*program, None, None)] if info.model else own
+
+
+def _usual_costs(store: Store, prices: Prices) -> dict[_Likeness, float]:
+    """Mean costs at today's prices, each attempt counted once however often it was reused."""
+    costs: dict[_Likeness, dict[int, float]] = defaultdict(dict)
+    for run in store.runs()[-_RECENT_RUNS:]:
+        for cell in store.cells(run):
+            if not (cell.attempt_id and cell.graded and cell.graded.outcome.reusable):
+                continue
+            info = run.plan.arms[cell.slot.arm]
+            if (cost := prices.charge(cell.usage, info.model).cost) is not None:
+                for likeness in _likenesses(cell.slot.task, cell.slot.arm, info):
+                    costs[likeness][cell.attempt_id] = cost
+    return {likeness: fmean(each.values()) for likeness, each in costs.items()}
+
+
+def _cells(
+    orders: Sequence[Order], usual: dict[_Likeness, float], options: RunOptions
+) -> Iterator[CellForecast]:
+    made: set[str] = set()
+    for order in orders:
+        shared = order.key in made and not (options.fresh or order.second_try)
+        if order.arm is None:
+            yield CellForecast(*order.slot, "missing", 0.0)
+        elif not order.needs_dispatch or shared:
+            yield CellForecast(*order.slot, "reuse", 0.0)
+        else:
+            made.add(order.key)
+            guides = _likenesses(order.slot.task, order.slot.arm, order.arm.info)
+            cost = next((usual[guide] for guide in guides if guide in usual), None)
+            yield CellForecast(*order.slot, "dispatch", cost if order.arm.recorded is None else 0.0)
+
+
+def _totals(cells: Sequence[CellForecast]) -> Totals:
+    actions = Counter(cell.action for cell in cells)
+    known = [cell.estimated_cost for cell in cells if cell.estimated_cost is not None]
+    cost = sum(known) if len(known) == len(cells) else None
+    return Totals(actions["dispatch"], actions["reuse"], actions["missing"], cost)
+
+
+def _limits_in_reach(suite: Suite, paid: Sequence[CellForecast]) -> Iterator[Notice]:
+    most_cells, most_cost = suite.limits.max_cells, suite.limits.max_cost
+    if most_cells is not None and len(paid) > most_cells:
+        message = f"max_cells would stop the run after {most_cells:,} of {len(paid):,} dispatches"
+        yield Notice("would_stop", message)
+    if most_cost is not None and sum(cell.estimated_cost or 0 for cell in paid) > most_cost:
+        yield Notice("would_stop", f"the estimate is above max_cost, ${most_cost:,.2f}")

@@ -1,0 +1,55 @@
+"""A dry run, as text and as JSON."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from fairtrial.core.forecast import Forecast
+from fairtrial.reporting.json_format import SCHEMA
+from fairtrial.reporting.layout import dollars, fitted_table, some_of, wrap
+
+_MOST_LISTED = 200
+
+
+def forecast_json(forecast: Forecast) -> str:
+    return json.dumps({"schema": SCHEMA, "dry_run": True, **asdict(forecast)}, indent=2)
+
+
+def forecast_text(forecast: Forecast) -> str:
+    heading = (
+        f"Dry run: {forecast.dispatch:,} to dispatch, {forecast.reuse:,} to reuse."
+        f" Estimated cost: {dollars(forecast.estimated_cost)}"
+    )
+    rows = [
+        [name, f"{arm.dispatch:,}", f"{arm.reuse:,}", dollars(arm.estimated_cost)]
+        for name, arm in forecast.arms.items()
+    ]
+    sections = [
+        wrap(heading),
+        fitted_table([["arm", "dispatch", "reuse", "estimate"], *rows]),
+        list(_listing(forecast)),
+        list(_caveats(forecast)),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _listing(forecast: Forecast) -> Iterator[str]:
+    repeated = any(cell.repeat for cell in forecast.cells)
+    for arm in forecast.arms:
+        names = [
+            f"{cell.task}#{cell.repeat}" if repeated else cell.task
+            for cell in forecast.cells
+            if cell.arm == arm and cell.action == "dispatch"
+        ]
+        if names:
+            yield from wrap(f"{arm} would get: {some_of(names, _MOST_LISTED)}", rest="  ")
+
+
+def _caveats(forecast: Forecast) -> Iterator[str]:
+    if unknown := [name for name, arm in forecast.arms.items() if arm.estimated_cost is None]:
+        yield from wrap(
+            f"No stored attempt gives a cost for {some_of(unknown)}. Run a few tasks with --task"
+            " for an estimate; they will be reused."
+        )
+    for warning in forecast.warnings:
+        yield from wrap(warning.message, "Warning: ", "  ")

@@ -1,0 +1,56 @@
+"""Another agent or model for a suite's arms, for one command."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairtrial.core.errors import InputError, Problem
+from fairtrial.suite.document import Spot
+
+_OF_ONE_PROGRAM = ("command", "args", "base_url", "login", "temperature", "max_tokens")
+
+
+@dataclass(frozen=True, slots=True)
+class Overrides:
+    agent: str | None = None
+    model: str | None = None
+    arms: Sequence[str] = ()
+    """Only these arms; by default, all."""
+
+    def applied_to(self, root: Spot) -> Spot:
+        if (self.agent is None and self.model is None) or not isinstance(root.value, dict):
+            return root
+        arms = root.value.get("arms")
+        if not arms:
+            name = self.agent or self.model or ""
+            return replace(root, value={**root.value, "arms": {name: self._changed({})}})
+        if not isinstance(arms, dict):
+            return root
+        changed = copy(arms)  # a copy keeps the lines, for messages
+        changed.update({name: self._changed(arms[name]) for name in self._targets(arms)})
+        return replace(root, value={**root.value, "arms": changed})
+
+    def _targets(self, arms: dict[str, Any]) -> list[str]:
+        chosen = {
+            name: arm
+            for name, arm in arms.items()
+            if isinstance(arm, dict) and (not self.arms or name in self.arms)
+        }
+        live = [name for name, arm in chosen.items() if not arm.get("replay")]
+        if self.agent is None:
+            # A command's model is a label: changing it would only mislabel the results.
+            targets = [name for name in live if not chosen[name].get("command")]
+        else:
+            targets = [name for name in live if chosen[name].get("agent")] or live
+        if chosen and not targets:
+            flag = "--model" if self.agent is None else "--agent"
+            raise InputError(Problem(f"{flag} changes nothing: no arm is an agent or a chat model"))
+        return targets
+
+    def _changed(self, settings: dict[str, Any]) -> dict[str, Any]:
+        arm = dict(settings)
+        if self.agent is not None and arm.get("agent") != self.agent:
+            arm = {key: value for key, value in arm.items() if key not in _OF_ONE_PROGRAM}
+            arm["agent"] = self.agent
+        return arm if self.model is None else arm | {"model": self.model}
