@@ -18,7 +18,8 @@ def as_tested(
     if plan.sequential is None:
         return list(comparisons), []
     verdicts = {cell.slot: cell.verdict for own in cells.values() for cell in own}
-    tested, notices = [], []
+    tested = []
+    notices: list[Notice] = []
     for comparison in comparisons:
         trial = Trial(comparison.arm, plan, verdicts)
         trial.advance(verdicts)
