@@ -43,7 +43,7 @@ def accepted(task: Task, code: Code, wrong: Tried) -> Iterator[AuditFinding]:
     names = dict.fromkeys(probe.name for probe, got in wrong if got.outcome is Outcome.SUCCESS)
     if not names:
         return
-    required = [check for check in task.checks if check.required]
+    required = [c for c in task.checks if c.required and not c.reads_transcript]
     judging = [check for check in required if not check.gate]
     testers = [check for check in judging if check.type in RUNS_THE_ANSWER]
     blamed = next(iter(testers or judging or required), None)

@@ -135,6 +135,6 @@ def _accepts_nothing(task: Task) -> AuditFinding:
 def _decider(task: Task) -> str | None:
     """The check to blame when a wrong answer passes. A gate is not meant to catch one."""
     required = [check for check in task.checks if check.required]
-    judging = [check for check in required if not check.gate] or required
+    judging = [c for c in required if not (c.gate or c.reads_transcript)] or required
     suspects = [check for check in judging if check.type == "tests"] or judging
     return suspects[0].id if len(suspects) == 1 else None

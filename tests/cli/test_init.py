@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from fairtrial.suite.skill import read_skill
+from fairtrial.suite.starter import starter_suite
+from fairtrial.suite.starter.questions import questions_from
+from tests.support.transcripts import SKILL
+
+
+def test_the_first_suite_audits_clean_and_is_never_overwritten(project):
+    project.write("my skills/slugs/SKILL.md", SKILL + "\nA slug has at most 48 letters.\n")
+    project.cli("init", "my skills/slugs", "--agent", "claude-code", "--model", "mine")
+    suite = project.load()
+    assert [(a.info.baseline, len(a.info.skills)) for a in suite.arms.values()] == [
+        (True, 0),
+        (False, 1),
+    ]
+    assert [task.good[0].reply for task in suite.tasks] == ["391", "tilde", "48"]
+    assert json.loads(project.cli("audit", "--format", "json").stdout)["findings"] == []
+
+    project.write("fairtrial.yaml", "mine")
+    assert "exists" in project.cli("init", "my skills/slugs", status=2).stderr
+    assert (project.folder / "fairtrial.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("Short.", []),
+        ('Say "$x" \\ {y}: \U0001f600 \x7f and call `a.b(1)` twice.', ["a.b"]),
+        ("Use `abc` as abc is the one.\n\n```\nthis is `code` and no rule\n```", []),
+        ("---\n: [\n---\nAll of it is in `true` form.", ["true"]),
+    ],
+)
+def test_any_skill_text_gives_a_suite_whose_prompts_hide_their_answers(project, text, answers):
+    skill = read_skill(project.write("odd/SKILL.md", text.encode()))
+    written = starter_suite(skill, questions_from(skill), project.folder, "claude-code", "m")
+    project.write("fairtrial.yaml", written.encode())
+    asked = project.load(arms=False).tasks[1:]
+    assert [task.good[0].reply for task in asked] == answers
+    assert not any(task.good[0].reply in task.input.prompt for task in asked)
