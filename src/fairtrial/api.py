@@ -12,7 +12,7 @@ from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.protocols import Sandbox
-from fairtrial.engine.doctor import Diagnosis, examine_languages, examine_suite
+from fairtrial.engine.diagnosis import Diagnosis
 from fairtrial.engine.forecast import forecast_run
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import regrade_run, run_suite
@@ -122,6 +122,9 @@ def examine(
     path: AnyPath | None = None, *, store: AnyPath | None = None, sandbox: str = "auto"
 ) -> Iterator[Diagnosis]:
     """What works on this machine and what does not, for the suite if there is one."""
+    from fairtrial.engine.agent_doctor import examine_agents
+    from fairtrial.engine.doctor import examine_languages, examine_suite
+
     suite = load(path, store=store) if path or _locate(path, store)[0].exists() else None
     try:
         opened = open_sandbox(sandbox, suite.private if suite else ())
@@ -133,6 +136,8 @@ def examine(
         yield from examine_languages(filter(None, map(LANGUAGES.get, LANGUAGES.names())), opened)
         if suite:
             yield from examine_suite(suite, opened)
+        else:
+            yield from examine_agents()
 
 
 def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Store:

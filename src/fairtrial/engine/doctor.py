@@ -1,21 +1,14 @@
 """Whether this machine can run a suite, found by trying."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal
 
+from fairtrial.arms.agents.arm import AgentArm
 from fairtrial.core.errors import InputError
 from fairtrial.core.protocols import Language, Sandbox
+from fairtrial.engine.agent_doctor import examine_agent_arm
+from fairtrial.engine.diagnosis import Diagnosis
 from fairtrial.grading.toolbox import Toolbox
 from fairtrial.suite.loader import Suite
-
-
-@dataclass(frozen=True, slots=True)
-class Diagnosis:
-    state: Literal["ok", "absent", "PROBLEM"]
-    """What is absent matters only to a suite that needs it."""
-    subject: str
-    detail: str
 
 
 def examine_languages(languages: Iterable[Language], sandbox: Sandbox) -> Iterator[Diagnosis]:
@@ -36,7 +29,9 @@ def examine_suite(suite: Suite, sandbox: Sandbox) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("ok", f"suite {suite.name}", "valid, and its checks have their tools")
     for name, arm in suite.arms.items():
-        if obstacles := arm.obstacles():
+        if isinstance(arm, AgentArm):
+            yield from examine_agent_arm(name, arm, suite, sandbox)
+        elif obstacles := arm.obstacles():
             yield Diagnosis("PROBLEM", f"arm {name}", "\n".join(obstacles))
         else:
             yield Diagnosis("ok", f"arm {name}", "ready")

@@ -16,8 +16,8 @@ from fairtrial.arms.environment import url_passwords, without_password
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.errors import InputError, Problem
-from fairtrial.core.files import encode
-from fairtrial.core.job import MIB, Job, JobResult
+from fairtrial.core.files import decode, encode
+from fairtrial.core.job import HOME, MIB, Job, JobResult
 from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm, Sandbox
@@ -106,6 +106,11 @@ class AgentArm(BaseArm):
         in_url = url_passwords(self.settings.base_url or "")
         return {*self._around.environment.secrets, *self._access.secrets, *in_url}
 
+    @property
+    def lacking_access(self) -> str | None:
+        """That one of its obstacles which is a missing key or sign-in."""
+        return self._access.obstacle
+
     def identity(self, task_id: str, repeat: int) -> object:
         return [self._identity, self.installed.identity]
 
@@ -123,7 +128,7 @@ class AgentArm(BaseArm):
             return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
         result = sandbox.run(self._placement.prepared(job, sandbox))
         ended = attempt_of(prompt, result)
-        reading = self._read(ended)
+        reading = self._read(ended, result)
         failure = _failure(result, ended, reading)
         return replace(
             ended,
@@ -159,12 +164,14 @@ class AgentArm(BaseArm):
             job,
             stdin=encode(well_formed(launch.stdin)),
             home={**launch.home, **self._access.home},
+            collect=[f"{HOME}/{launch.log}/**"] if launch.log else (),
             limits=replace(job.limits, output=_STREAM_BYTES),
         )
 
-    def _read(self, ended: Attempt) -> Reading:
+    def _read(self, ended: Attempt, result: JobResult) -> Reading:
+        lines = "\n".join([ended.reply, *map(decode, result.collected.values())])
         try:
-            return self.adapter.read(self._setup, ended.reply, ended.stderr)
+            return self.adapter.read(self._setup, lines, ended.stderr)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             # A new release may change the stream. The attempt was paid for, so it is still kept.
             detail = f"the agent's output could not be read: {error!r}"

@@ -84,6 +84,10 @@ def _item_events(item: Json, move: Say | CallTool) -> list[Json]:
     done = {"type": "response.output_item.done", "item": item}
     if isinstance(move, CallTool):
         return [added, done]
-    delta = {"item_id": item["id"], "content_index": 0, "delta": move.text}
-    empty = {"item": item | {"content": []}}
-    return [added | empty, {"type": "response.output_text.delta", **delta}, done]
+    where = {"item_id": item["id"], "content_index": 0}
+    return [
+        added | {"item": item | {"content": []}},
+        {"type": "response.content_part.added", "part": item["content"][0] | {"text": ""}, **where},
+        {"type": "response.output_text.delta", "delta": move.text, **where},
+        done,
+    ]

@@ -1,0 +1,92 @@
+"""One free attempt of an agent arm, judged by what reached the scripted server."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from fairtrial.arms.agents.arm import AgentArm
+from fairtrial.arms.agents.workspace import known_as
+from fairtrial.arms.scripted.script import LoadSkill, Request, Say, Step, WriteFile
+from fairtrial.arms.scripted.server import ScriptedServer
+from fairtrial.arms.scripted.stand_in import stand_in
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.attempt import Request as Dispatch
+from fairtrial.core.files import Workspace
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.task import TaskInput
+from fairtrial.suite.skill import Skill
+
+_WRITE = WriteFile("rehearsal.txt", "written\n")
+_SECONDS = 120
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description:(.*(?:\n[ \t].*)*)", re.MULTILINE)
+# Agents escape a skill's text, and fill in its $VARIABLES and !`commands`; plain words survive.
+_FILLED_IN = re.compile(r"\$\{?\w+|!`[^`]*`|<!--.*?-->", re.DOTALL)
+_PLAIN_WORDS = re.compile(r"\w+(?: \w+)*")
+_SHORTEST_TELLING = 20  # fewer characters may stand in the agent's own prompt by chance
+
+
+def rehearse(arm: AgentArm, others: Sequence[Skill], sandbox: Sandbox) -> list[str]:
+    """What is wrong with the arm. `others` are skills that it should not see. Raises NoStandIn."""
+    with ScriptedServer(*map(_loading, arm.skills), _WRITE, Say("Done.")) as server:
+        double = stand_in(arm, f"{server.url}/v1")
+        task = TaskInput(f"Write {_WRITE.path}.")
+        attempt = double.dispatch(Dispatch("doctor", task, Workspace(), 0, _SECONDS), sandbox)
+    if attempt.failure:
+        return [f"{attempt.failure.value}: {attempt.detail}"]
+    if not (turns := server.turns):
+        asked = "offered its model no tools" if server.requests else "never asked its model"
+        return [f"the agent {asked}; look at the arm's args"]
+    return [
+        *_unreached(arm.skills, turns),
+        *_leaked(others, arm.skills, turns[0]),
+        *_unwritten(attempt, turns[-1]),
+    ]
+
+
+def _loading(skill: Skill) -> Callable[[Request], Step]:
+    """A forced skill is there already, and may be one that the model is not allowed to load."""
+    return lambda request: _WRITE if _reached(skill, request) else LoadSkill(known_as(skill))
+
+
+def _reached(skill: Skill, request: Request) -> bool:
+    return _longest_phrase(_FRONT_MATTER.sub("", skill.text)) in request.text
+
+
+def _unreached(skills: Sequence[Skill], turns: Sequence[Request]) -> Iterator[str]:
+    for step, skill in enumerate(skills):
+        name = known_as(skill)
+        if not any(_reached(skill, turn) for turn in turns):
+            yield f"the skill '{name}' did not reach the model{_answer(turns[-1], step)}"
+        elif name not in turns[0].text and not _reached(skill, turns[0]):
+            yield f"the model was never told of the skill '{name}'; look at its front matter"
+
+
+def _leaked(others: Sequence[Skill], own: Sequence[Skill], first: Request) -> Iterator[str]:
+    """Variants of one skill share text, so only what the arm's own skills lack tells."""
+    sent = first.text
+    for skill in others:
+        parts = [*_DESCRIPTION.findall(skill.text)[:1], _FRONT_MATTER.sub("", skill.text)]
+        if any(
+            len(phrase) >= _SHORTEST_TELLING
+            and phrase in sent
+            and not any(phrase in mine.text for mine in own)
+            for phrase in map(_longest_phrase, parts)
+        ):
+            yield f"the model was shown the skill '{known_as(skill)}', which is another arm's"
+
+
+def _unwritten(attempt: Attempt, last: Request) -> Iterator[str]:
+    file = attempt.changes.get(_WRITE.path)
+    if file is None or file.text.strip() != _WRITE.text.strip():
+        yield f"the agent could not write a file{_answer(last, len(last.results) - 1)}"
+
+
+def _answer(last: Request, step: int) -> str:
+    if 0 <= step < len(last.results):
+        return f"; its tool said: {' '.join(last.results[step].split())[:300]}"
+    return f"; its tools are {', '.join(last.tools)}"
+
+
+def _longest_phrase(text: str) -> str:
+    phrases: list[str] = _PLAIN_WORDS.findall(_FILLED_IN.sub("\n", text))
+    return max(phrases, key=len, default="")
