@@ -53,7 +53,10 @@ class Job:
     aside: Files = field(default_factory=dict)
     """Files in ASIDE, a writable folder that is not part of the workspace."""
     collect: Sequence[str] = ()
-    """Paths to read back afterwards, each starting with WORKSPACE, HOME or ASIDE."""
+    """Paths to read back afterwards, each starting with WORKSPACE, HOME or ASIDE.
+
+    `folder/**` gives the files below that folder, joined by line breaks.
+    """
     mounts: Sequence[Path] = ()
     """Visible read-only at their own paths, beside the system and the toolchains on PATH."""
     network: bool = False

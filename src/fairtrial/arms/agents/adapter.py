@@ -62,6 +62,8 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)
     """The arm's own `env` overrides these."""
     home: Files = field(default_factory=dict)
+    log: str | None = None
+    """A folder of HOME that the program logs to. `read` gets those lines after the stream's."""
 
 
 @dataclass(frozen=True, slots=True)

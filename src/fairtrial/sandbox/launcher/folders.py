@@ -72,6 +72,17 @@ def read(root: str, path: str, *, unlock: bool = False, most: int | None = None)
         return None
 
 
+def read_all(root: str, folder: str, most: int) -> Entry | None:
+    """The regular files below `folder`, joined by name, as many as fit in `most` bytes."""
+    parts = []
+    for path in sorted(listing(f"{root}/{folder}", most=10_000)):
+        entry = read(root, f"{folder}/{path}", most=most)
+        if entry and entry[1] != "link":
+            parts.append(entry[0])
+            most -= len(entry[0])
+    return (b"\n".join(parts), "file") if parts else None
+
+
 def lay(root: str, layer: Layer) -> None:
     """Write the layer. Of a file `a` and a file `a/b`, the deeper one stays."""
     for path, entry in layer.items():

@@ -6,7 +6,7 @@ import sys
 from _collections_abc import Callable
 
 from fairtrial.sandbox.launcher.changes import MOST_BYTES, changes_since, snapshot
-from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, remove
+from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, read_all, remove
 from fairtrial.sandbox.launcher.linux import Kernel
 from fairtrial.sandbox.launcher.messages import Order, Report
 from fairtrial.sandbox.launcher.supervisor import Abandoned, Supervisor
@@ -47,7 +47,10 @@ def supervise(order: Order, execute: Callable[[], None] | None = None) -> Report
         if not complete:
             report.status, report.exceeded = None, report.exceeded or "disk"
     for folder, path in order.collect:
-        entry = read(folder, path, unlock=True, most=MOST_BYTES)
+        if path.endswith("/**"):
+            entry = read_all(folder, path.removesuffix("/**"), MOST_BYTES)
+        else:
+            entry = read(folder, path, unlock=True, most=MOST_BYTES)
         report.collected.append(entry[0] if entry and entry[1] != "link" else None)
     return report
 

@@ -1,0 +1,173 @@
+"""Codex: its command line and configuration, and the JSON Lines of `codex exec`."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from fairtrial.arms.agents.adapter import (
+    Failure,
+    Launch,
+    Login,
+    Program,
+    Reading,
+    Setup,
+    api_failure,
+    denied,
+    json_lines,
+)
+from fairtrial.arms.agents.codex_log import Record, SessionLog, usage_of
+from fairtrial.core.files import File
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.transcript import Event
+
+_KEY = "OPENAI_API_KEY"
+
+# A file and not flags, so that the arm's `args` override any of it. Our sandbox is the wall, as for
+# the other agents: Codex's own would also close HOME, .git and the network. A login shell would
+# drop the user's toolchains from PATH.
+_CONFIG = """\
+sandbox_mode = "danger-full-access"
+approval_policy = "never"
+allow_login_shell = false
+check_for_update_on_startup = false
+cli_auth_credentials_store = "file"
+analytics.enabled = false
+features.plugins = false
+features.apps = false
+features.omit_skill_descriptions = false
+features.unbounded_connection_retries = false
+"""
+
+_STATUS = re.compile(r"\bstatus:? ([45]\d\d)\b")
+_LASTING = re.compile(r"quota exceeded|hit your usage limit|(log|sign) in again", re.IGNORECASE)
+_REFUSED_PATCH = re.compile(r"error=patch rejected|file change approval is not supported")
+_READER = r"\b(cat|sed|head|tail|nl|awk|bat|less|more)\b[^;&|\n]*"
+_NO_ARGUMENTS = ("id", "type", "status", "aggregated_output", "exit_code", "result", "error")
+
+
+class Codex:
+    program = Program(
+        "codex",
+        "npm install -g @openai/codex",
+        ".agents/skills",
+        Login(
+            'run `codex login` with cli_auth_credentials_store = "file" in its config.toml',
+            files=[".codex/auth.json"],
+            moved_by={"CODEX_HOME": ".codex"},
+        ),
+    )
+
+    def keys(self, setup: Setup) -> Sequence[str]:
+        return (_KEY,)
+
+    def launch(self, setup: Setup, prompt: str) -> Launch:
+        model = ["--model", setup.model.removeprefix("openai/")] if setup.model else []
+        forced = [f"${name}" for name in setup.skills if setup.force_skill]
+        return Launch(
+            ["exec", "--json", "--skip-git-repo-check", *model, *setup.args],
+            stdin=" ".join([*forced, prompt]),
+            home={".codex/config.toml": File.of(_CONFIG + _provider(setup))},
+            log=".codex/sessions",
+        )
+
+    def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:
+        records = list(json_lines(stdout))
+        stream = [record for record in records if "payload" not in record]
+        log = SessionLog([record["payload"] for record in records if "payload" in record])
+        items = _items(stream)
+        events = [event for item in items for event in _events(item)]
+        said = [event.text for event in events if event.kind == "message"]
+        ends = [record for record in stream if record.get("type") == "turn.completed"]
+        return Reading(
+            reply="".join(said[-1:]),
+            events=events,
+            skills_loaded=[
+                name
+                for name in setup.skills
+                if log.injected(name) or any(_reads_skill(item, name) for item in items)
+            ],
+            usage=usage_of(log.tokens or [end["usage"] for end in ends[-1:]], log.model),
+            failure=_api_failure(stream) or _setup_failure(setup, log, stderr),
+            finished=bool(ends),
+        )
+
+
+def _provider(setup: Setup) -> str:
+    """The built-in provider takes no retry limit, so only a plain sign-in is left to it."""
+    if setup.login and not setup.base_url:
+        return ""
+    settings = {
+        "name": "fairtrial" if setup.base_url else "OpenAI",
+        "base_url": setup.base_url or "https://api.openai.com/v1",
+        "wire_api": "responses",
+        "request_max_retries": 0,  # the two limits multiply
+        "stream_max_retries": setup.retries,
+        **({"requires_openai_auth": True} if setup.login else {"env_key": _KEY}),
+    }
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
+    return "\n".join(['model_provider = "fairtrial"', "[model_providers.fairtrial]", *lines, ""])
+
+
+def _items(stream: Sequence[Record]) -> list[Record]:
+    """Each item as it last stood, in the order in which they began."""
+    items = (record["item"] for record in stream if isinstance(record.get("item"), dict))
+    return list({item["id"]: item for item in items}.values())
+
+
+def _events(item: Record) -> Iterator[Event]:
+    kind = item["type"]
+    if kind in ("agent_message", "reasoning"):
+        yield Event("message" if kind == "agent_message" else "reasoning", item["text"])
+    elif kind != "error":  # such an item is a warning
+        given = item.get("arguments")
+        if not isinstance(given, dict):
+            given = {key: value for key, value in item.items() if key not in _NO_ARGUMENTS}
+        tool = item.get("tool", kind)
+        yield Event("tool_call", tool=tool, call_id=item["id"], arguments=given)
+        if (status := item.get("status")) != "in_progress":
+            failed = status in ("failed", "declined")
+            yield Event("tool_result", _output(item), call_id=item["id"], failed=failed)
+
+
+def _output(item: Record) -> str:
+    if told := item.get("error") or item.get("result"):
+        return json.dumps(told, ensure_ascii=False)
+    return str(item.get("aggregated_output") or "")
+
+
+def _reads_skill(item: Record, name: str) -> bool:
+    """Codex has no tool for skills: the model prints SKILL.md in its shell."""
+    command, output = item.get("command", ""), item.get("aggregated_output") or ""
+    name = re.escape(name)
+    if item.get("exit_code") == 0 and output:
+        path = rf"\.agents/skills/{name}/SKILL\.md"
+        if re.search(_READER + path, command) and "SKILL.md: No such file" not in output:
+            return True
+    front_matter = rf"""---\s*\n(.+\n)*?[\s\d:]*name:\s*["']?{name}["']?\s*\n"""
+    return "SKILL.md" in command and bool(re.search(front_matter, output))
+
+
+def _api_failure(stream: Sequence[Record]) -> Failure | None:
+    """A last `error` is a retry under way: time that ran out then is not the agent's slowness."""
+    last = stream[-1] if stream else {}
+    if failed := [record for record in stream if record.get("type") == "turn.failed"]:
+        message = str(failed[-1]["error"]["message"])
+    elif last.get("type") == "error":
+        message = str(last["message"])
+    else:
+        return None
+    if "reason: max_output_tokens" in message:
+        return Failure(Outcome.CONTEXT_LIMIT, message)
+    if _LASTING.search(message):
+        return Failure(Outcome.PROVIDER_ERROR, message, fatal=True)
+    status = _STATUS.search(message)
+    return api_failure(message, int(status[1]) if status else None)
+
+
+def _setup_failure(setup: Setup, log: SessionLog, stderr: str) -> Failure | None:
+    for name in filter(log.withheld, setup.skills):
+        detail = f"Codex did not offer the skill '{name}'; look at the front matter of SKILL.md"
+        return Failure(Outcome.SETUP_FAILURE, detail)
+    if _REFUSED_PATCH.search(stderr):
+        return denied("apply_patch")
+    return denied("exec_command") if log.blocked_a_command else None
