@@ -1,0 +1,233 @@
+"""Gemini CLI: its command line, and its stream-json output."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from fairtrial.arms.agents.adapter import (
+    Failure,
+    Launch,
+    Login,
+    Program,
+    Reading,
+    Setup,
+    api_failure,
+    denied,
+    json_lines,
+)
+from fairtrial.core.attempt import Usage
+from fairtrial.core.files import File
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.transcript import Event
+
+_SKILLS = ".agents/skills"
+_UNIGNORE = ".gemini/unignore"
+_FROM_ROOT = "../" * 32  # it takes even an absolute ignore file to be in the workspace
+_MOST_TRIES = 10
+_APPROVAL_FLAGS = ("--approval-mode", "--yolo", "-y")
+# A tool that needs approval is withheld, so a call of it looks like one of an invented tool.
+_WITHHELD = ("write_file", "replace", "run_shell_command", "web_fetch", "activate_skill")
+_STATUS = re.compile(r"""\b(?:code|status)\\?"?:? ([45]\d\d)\b|"code\\?":([45]\d\d)\b""")
+# Google answers a bad key with a 400.
+_BAD_KEY = re.compile(r"API key (not valid|expired)|API_KEY_INVALID")
+_RETRY = re.compile(r"^Attempt \d+ failed.*", re.MULTILINE)
+
+Record = dict[str, Any]
+
+
+class Gemini:
+    program = Program(
+        "gemini",
+        "npm install -g @google/gemini-cli",
+        _SKILLS,
+        Login(
+            "run `gemini` and sign in with Google",
+            files=[".gemini/oauth_creds.json"],
+            moved_by={"GEMINI_CLI_HOME": "."},
+        ),
+    )
+
+    def keys(self, setup: Setup) -> Sequence[str]:
+        return ("GEMINI_API_KEY",)
+
+    def launch(self, setup: Setup, prompt: str) -> Launch:
+        args = ["--output-format", "stream-json"]
+        if setup.model:
+            args += ["--model", re.sub(r"^(google|gemini)/", "", setup.model)]
+        if not any(argument.partition("=")[0] in _APPROVAL_FLAGS for argument in setup.args):
+            args += ["--approval-mode", "yolo"]
+        env = {
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",  # else it starts twice, to enlarge its heap
+            "NO_BROWSER": "true",
+        }
+        if setup.base_url:
+            if setup.login:
+                raise ValueError("a signed-in gemini ignores base_url; remove it or `login`")
+            env["GOOGLE_GEMINI_BASE_URL"] = re.sub(r"/v1(beta)?$", "", setup.base_url)
+        home = {
+            ".gemini/settings.json": File.of(json.dumps(_settings(setup))),
+            _UNIGNORE: File.of("".join(f"!/{_SKILLS}/{name}/\n" for name in setup.skills)),
+        }
+        return Launch([*args, *setup.args], _worded(setup, prompt), env, home)
+
+    def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:
+        records = list(json_lines(stdout))
+        events = _events(records)
+        result = next((r for r in reversed(records) if r.get("type") == "result"), None)
+        said = [event.text for event in events if event.kind == "message"]
+        if result is None:
+            failure = None if events else _still_retrying(stderr)
+        else:
+            failure = _error(result, records, stderr) or _refused_tool(setup, records)
+        return Reading(
+            reply="".join(said[-1:]),
+            events=events,
+            skills_loaded=list(dict.fromkeys(_loaded(setup, events))),
+            usage=_usage(_table(result, "stats")),
+            failure=failure,
+            finished=result is not None,
+        )
+
+
+def _settings(setup: Setup) -> Record:
+    unignore = f"{_FROM_ROOT}$HOME/{_UNIGNORE}"
+    return {
+        "security": {
+            "auth": {"selectedType": "oauth-personal" if setup.login else "gemini-api-key"}
+        },
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {
+            "enableAutoUpdate": False,
+            "enableAutoUpdateNotification": False,
+            "maxAttempts": min(setup.retries + 1, _MOST_TRIES),
+        },
+        "advanced": {"ignoreLocalEnv": True},  # it looks for .env in every folder above
+        # Placed skills are hidden from git, and read_file refuses whatever git ignores.
+        "context": {"fileFiltering": {"customIgnoreFilePaths": [unignore]}},
+    }
+
+
+def _worded(setup: Setup, prompt: str) -> str:
+    if setup.force_skill:  # headless, it has no /name command for a skill
+        return "\n".join([*(f'Use activate_skill("{name}").' for name in setup.skills), "", prompt])
+    return f" {prompt}" if prompt.startswith("/") else prompt  # or it runs a command of its own
+
+
+def _table(record: Record | None, key: str) -> Record:
+    value = (record or {}).get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _events(records: Sequence[Record]) -> list[Event]:
+    """A message arrives in pieces, which are joined."""
+    events: list[Event] = []
+    pieces = filter(None, map(_event, records))
+    for kind, run in groupby(pieces, lambda event: event.kind):
+        events += [Event(kind, "".join(e.text for e in run))] if kind == "message" else run
+    return events
+
+
+def _event(record: Record) -> Event | None:
+    kind, call_id = record.get("type"), str(record.get("tool_id", ""))
+    if kind == "message" and record.get("role") == "assistant" and record.get("content"):
+        return Event("message", str(record["content"]))
+    if kind == "tool_use":
+        tool, arguments = str(record.get("tool_name", "")), _table(record, "parameters")
+        return Event("tool_call", tool=tool, call_id=call_id, arguments=arguments)
+    if kind == "tool_result":
+        text = str(_table(record, "error").get("message") or record.get("output") or "")
+        return Event("tool_result", text, call_id=call_id, failed=record.get("status") != "success")
+    return None
+
+
+def _loaded(setup: Setup, events: Sequence[Event]) -> Iterator[str]:
+    """By activate_skill, or by reading SKILL.md like any other file."""
+    done = {event.call_id for event in events if event.kind == "tool_result" and not event.failed}
+    for call in (event for event in events if event.kind == "tool_call" and event.call_id in done):
+        if call.tool == "activate_skill":
+            yield str(call.arguments.get("name", ""))
+        elif call.tool == "read_file":
+            path = str(call.arguments.get("file_path"))
+            yield from (s for s in setup.skills if path.endswith(f"{_SKILLS}/{s}/SKILL.md"))
+
+
+def _usage(stats: Record) -> Usage:
+    if not stats:
+        return Usage()
+    models = _table(stats, "models")
+    busiest = max(models, key=lambda m: _count(_table(models, m), "total_tokens"), default=None)
+    return _tokens(busiest, stats)
+
+
+def _tokens(model: str | None, stats: Record) -> Usage:
+    prompt, cached = _count(stats, "input_tokens"), _count(stats, "cached")
+    # Thinking is billed as output, and shows only in the total.
+    output = max(_count(stats, "output_tokens"), _count(stats, "total_tokens") - prompt)
+    return Usage(model, max(prompt - cached, 0), output, cached, cache_write_tokens=0)
+
+
+def _count(stats: Record, key: str) -> int:
+    value = stats.get(key)
+    return value if isinstance(value, int) else 0
+
+
+def _error(result: Record, records: Sequence[Record], stderr: str) -> Failure | None:
+    if result.get("status") == "success":
+        return None
+    error = _table(result, "error")
+    notices = [record.get("message") for record in records if record.get("type") == "error"]
+    said = str(error.get("message") or (notices[-1] if notices else ""))
+    if re.search(r"Context window will overflow|truncated because it exceeded the token", said):
+        return Failure(Outcome.CONTEXT_LIMIT, said[:300])
+    match error.get("type"):
+        case "FatalCancellationError":
+            return None  # it was sent a signal, and the way it ended says why
+        case "FatalTurnLimitedError" | "FatalToolExecutionError":
+            return Failure(Outcome.TOOL_FAILURE, said[:300])
+        case "FatalInputError" | "FatalConfigError" | "FatalSandboxError":
+            return Failure(Outcome.SETUP_FAILURE, said[:300])
+    if error.get("type") == "FatalAuthenticationError" or _BAD_KEY.search(said):
+        return replace(api_failure(said), fatal=True)
+    # The stream leaves out the status; the report on standard error has it.
+    _, reported, report = stderr.rpartition("Error when talking to Gemini API")
+    return api_failure(said, _status(said) or (_status(report) if reported else None))
+
+
+def _status(text: str) -> int | None:
+    found = _STATUS.search(text)
+    return int(found[1] or found[2]) if found else None
+
+
+def _refused_tool(setup: Setup, records: Sequence[Record]) -> Failure | None:
+    calls: dict[str, Event] = {}
+    planning = False  # an agent that chose plan mode has denied itself
+    for record in records:
+        event = _event(record)
+        if event and event.kind == "tool_call":
+            calls[event.call_id] = event
+        elif event and (call := calls.get(event.call_id)):
+            if not event.failed and call.tool in ("enter_plan_mode", "exit_plan_mode"):
+                planning = call.tool == "enter_plan_mode"
+            cause = _table(record, "error").get("type")
+            if not planning and (failure := _refusal(setup, call, cause)):
+                return failure
+    return None
+
+
+def _refusal(setup: Setup, call: Event, cause: object) -> Failure | None:
+    if cause == "policy_violation" or (cause == "tool_not_registered" and call.tool in _WITHHELD):
+        return denied(call.tool)
+    if cause and call.tool == "activate_skill" and call.arguments.get("name") in setup.skills:
+        detail = f"Gemini CLI did not find the skill '{call.arguments['name']}'; look at SKILL.md"
+        return Failure(Outcome.SETUP_FAILURE, detail)
+    return None
+
+
+def _still_retrying(stderr: str) -> Failure | None:
+    """Time that ran out before the provider ever answered is not the agent's slowness."""
+    retries = _RETRY.findall(stderr)
+    return api_failure(retries[-1], _status(retries[-1])) if retries else None
