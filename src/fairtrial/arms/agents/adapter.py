@@ -85,6 +85,8 @@ class Reading:
     failure: Failure | None = None
     finished: bool = False
     """The stream reached the event that closes it."""
+    recovered: bool = False
+    """It got over an error, of which its exit status may still tell."""
 
 
 class Adapter(Protocol):

@@ -190,6 +190,8 @@ def _failure(result: JobResult, ended: Attempt, reading: Reading) -> Failure | N
         return Failure(Outcome.SETUP_FAILURE, cause)
     if reading.failure:
         return reading.failure
+    if reading.recovered and result.exit_code == 1 and not result.exceeded:
+        return None
     if ended.failure and (result.exceeded or result.signal or reading.finished):
         return Failure(ended.failure, ended.detail)
     if reading.finished:
