@@ -8,6 +8,7 @@ from fairtrial.suite.starter.questions import questions_from
 from tests.support.transcripts import SKILL
 
 
+@pytest.mark.slow
 def test_the_first_suite_audits_clean_and_is_never_overwritten(project):
     project.write("my skills/slugs/SKILL.md", SKILL + "\nA slug has at most 48 letters.\n")
     project.cli("init", "my skills/slugs", "--agent", "claude-code", "--model", "mine")
@@ -16,6 +17,7 @@ def test_the_first_suite_audits_clean_and_is_never_overwritten(project):
         (True, 0),
         (False, 1),
     ]
+    assert suite.arms["raw"].info.agent == "claude-code"
     assert [task.good[0].reply for task in suite.tasks] == ["391", "tilde", "48"]
     assert json.loads(project.cli("audit", "--format", "json").stdout)["findings"] == []
 

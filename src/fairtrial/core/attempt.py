@@ -82,3 +82,5 @@ class ArmInfo:
     skill_version: str | None = None
     baseline: bool = False
     note: str | None = None
+    agent: str | None = None
+    """Which agent program, for an arm of that kind."""

@@ -18,7 +18,7 @@ def transcript_text(transcript: Transcript) -> str:
     offered, loaded = map(", ".join, (transcript.skills_offered, transcript.skills_loaded))
     lines = [f"Skills offered: {offered or 'none'}; loaded: {loaded or 'none'}"]
     for event in transcript.events:
-        label, text = event.kind, event.text
+        label, text = str(event.kind), event.text
         if event.kind == "tool_call":
             label, text = "call", f"{event.tool} {json.dumps(event.arguments, ensure_ascii=False)}"
         elif event.kind == "tool_result":
@@ -40,7 +40,7 @@ def trajectory(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
         "schema_version": ATIF_VERSION,
         "session_id": f"{stored.key[:16]}-{stored.id}",
         "agent": {
-            "name": arm.kind,
+            "name": arm.agent or arm.kind,
             "version": attempt.program_version or "unknown",
             "model_name": attempt.usage.model or arm.model,
         },

@@ -82,6 +82,7 @@ class AgentSettings(ArmSettings):
 class AgentArm(BaseArm):
     def __init__(self, settings: AgentSettings, place: Place) -> None:
         super().__init__("agent", settings, place)
+        self.info = replace(self.info, agent=settings.agent)
         self.settings, self.place = settings, place
         self.adapter = adapter_for(settings.agent)
         program = self.adapter.program
