@@ -1,13 +1,17 @@
 """From tokens to dollars, by the suite's own prices or else those of genai-prices."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
+from typing import Any
 
 from fairtrial.core.attempt import Usage
 from fairtrial.suite.schema import PriceSettings
 
 Price = Mapping[str, float]
 """Dollars per million tokens of input, output, cache_read and cache_write."""
+
+_HOUR = "cache_write_1h"
+"""The part of cache_write that is kept for an hour. Only published prices tell it apart."""
 
 
 class Prices:
@@ -35,11 +39,19 @@ class Prices:
         stated_by_arm = usage.cost is not None and usage.price is None
         if stated_by_arm or (usage.input_tokens is None and usage.output_tokens is None):
             return usage
-        price = self.of(arm_model, usage.model)
-        if price is None:
-            return usage
-        cost = sum((getattr(usage, f"{kind}_tokens") or 0) * rate for kind, rate in price.items())
-        return replace(usage, cost=cost / 1e6, price=price)
+        shares: Mapping[Any, Mapping[str, Any]] = usage.by_model or {usage.model: asdict(usage)}
+        cost, used = 0.0, dict[str, float]()
+        for model, tokens in shares.items():
+            is_main = model == usage.model
+            price = self.of(arm_model if is_main else None, model)
+            if price is None:
+                return usage
+            counts = {kind: tokens.get(f"{kind}_tokens") or 0 for kind in price}
+            counts["cache_write"] -= counts.get(_HOUR, 0)
+            cost += sum(count * price[kind] for kind, count in counts.items())
+            for kind in (kind for kind in price if kind != _HOUR or counts[kind]):
+                used[kind if is_main else f"{model}:{kind}"] = price[kind]
+        return replace(usage, cost=cost / 1e6, price=used)
 
 
 def _published(model: str) -> Price | None:
@@ -53,6 +65,9 @@ def _published(model: str) -> Price | None:
         "output": genai_prices.Usage(output_tokens=1000),
         "cache_read": genai_prices.Usage(input_tokens=1000, cache_read_tokens=1000),
         "cache_write": genai_prices.Usage(input_tokens=1000, cache_write_tokens=1000),
+        _HOUR: genai_prices.Usage(
+            input_tokens=1000, cache_write_tokens=1000, cache_write_1h_tokens=1000
+        ),
     }
     for model_ref, provider_id in [(name, provider), (name, None)] if name else [(model, None)]:
         try:

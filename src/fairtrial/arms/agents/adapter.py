@@ -52,6 +52,8 @@ class Setup:
     login: bool = False
     retries: int = 4
     """Of one request to the model."""
+    model_only: Sequence[str] = ()
+    """Those of `skills` that say `user-invocable: false`, and so are no slash command."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from fairtrial.arms.agents import adapter_for
 from fairtrial.arms.agents.access import access_for
 from fairtrial.arms.agents.adapter import Failure, Reading, Setup
 from fairtrial.arms.agents.installed import Installed
-from fairtrial.arms.agents.workspace import Placement, known_as, unprepared
+from fairtrial.arms.agents.workspace import Placement, is_model_only, known_as, unprepared
 from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
 from fairtrial.arms.environment import url_passwords, without_password
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
@@ -86,7 +86,10 @@ class AgentArm(BaseArm):
         self.settings, self.place = settings, place
         self.adapter = adapter_for(settings.agent)
         program = self.adapter.program
-        self._setup = settings.setup(self._skill_names())
+        self._setup = replace(
+            settings.setup(self._skill_names()),
+            model_only=[known_as(skill) for skill in self.skills if is_model_only(skill)],
+        )
         self._around = Surroundings(settings, place, self.skills)
         self.installed = Installed(program, self._around.environment.values.get("PATH"))
         self._placement = Placement(self.skills, program.skills_folder)

@@ -78,11 +78,14 @@ class ClaudeCode:
 
 
 def _worded(setup: Setup, prompt: str) -> str:
-    """Only the first skill can be a slash command; the others are attached as files."""
-    if setup.force_skill and setup.skills:
-        first, *others = setup.skills
-        return "\n\n".join([f"/{first} {prompt}", *(f"@{_SKILLS}/{s}/SKILL.md" for s in others)])
-    return f" {prompt}" if prompt.startswith("/") else prompt  # or "/clear" would be obeyed
+    """One forced skill can be a slash command; the others are attached as files."""
+    forced = setup.skills if setup.force_skill else ()
+    command = next((name for name in forced if name not in setup.model_only), None)
+    if command:
+        prompt = f"/{command} {prompt}"
+    elif prompt.startswith("/"):
+        prompt = f" {prompt}"  # or "/clear" would be obeyed
+    return "\n\n".join([prompt, *(f"@{_SKILLS}/{s}/SKILL.md" for s in forced if s != command)])
 
 
 def _events(record: Record) -> Iterator[Event]:
@@ -128,7 +131,7 @@ def _unseen_skill(setup: Setup, records: Sequence[Record]) -> Failure | None:
     if "skills" not in start:
         return None
     for name in setup.skills:
-        if name not in start["skills"]:
+        if name not in (*start["skills"], *setup.model_only):
             detail = f"Claude Code did not find the skill '{name}'; look at SKILL.md and the args"
             return Failure(Outcome.SETUP_FAILURE, detail)
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fairtrial.arms.agents.adapter import Launch, Program, Reading, Setup
+from fairtrial.arms.process import fits_an_argument
 
 
 class Skaffen:
@@ -17,6 +18,8 @@ class Skaffen:
         if setup.base_url:
             raise ValueError("skaffen takes no base_url; set its server with env or args")
         model = ["-model", setup.model] if setup.model else []
+        if not fits_an_argument(prompt):
+            return Launch(["-mode", "print", *model, *setup.args], stdin=prompt)
         return Launch(["-mode", "print", "-p", prompt, *model, *setup.args])
 
     def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:

@@ -13,6 +13,7 @@ _NOT_READY = "fairtrial could not prepare the workspace"
 _NAME = re.compile(
     r"""\A---[ \t]*\n(?:(?!---).*\n)*?name:[ \t]*(["']?)(\w[\w.-]*)\1[ \t]*(#.*)?$""", re.MULTILINE
 )
+_MODEL_ONLY = re.compile(r"""^user-invocable:[ \t]*["']?(false|no|off)\b""", re.I | re.MULTILINE)
 
 # Its arguments: the folders of the placed skills, "--", and the agent's command line. A repository
 # also keeps the agents from looking for skills in the folders above. The commit's date is fixed
@@ -46,6 +47,10 @@ def known_as(skill: Skill) -> str:
     """The name that agents call a skill by: that in its front matter, else its folder's."""
     declared = _NAME.match(skill.text)
     return declared[2] if declared else re.sub(r"[^\w.-]+", "-", skill.name)
+
+
+def is_model_only(skill: Skill) -> bool:
+    return bool(_MODEL_ONLY.search(skill.text.partition("\n---")[0]))
 
 
 class Placement:
