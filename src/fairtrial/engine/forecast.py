@@ -53,7 +53,7 @@ def _usual_costs(store: Store, prices: Prices) -> dict[_Likeness, float]:
             if not (cell.attempt_id and cell.graded and cell.graded.outcome.reusable):
                 continue
             info = run.plan.arms[cell.slot.arm]
-            if (cost := prices.charge(cell.usage, info.model).cost) is not None:
+            if (cost := prices.charge_arm(cell.usage, info).cost) is not None:
                 for likeness in _likenesses(cell.slot.task, cell.slot.arm, info):
                     costs[likeness][cell.attempt_id] = cost
     return {likeness: fmean(each.values()) for likeness, each in costs.items()}

@@ -113,7 +113,7 @@ class Runner:
         if limited and not self._budget.admit():
             return None
         attempt = self._masker.attempt(self._attempt(order, arm))
-        attempt = replace(attempt, usage=self.prices.charge(attempt.usage, arm.info.model))
+        attempt = replace(attempt, usage=self.prices.charge_arm(attempt.usage, arm.info))
         if limited:
             self._budget.spend(order.slot.arm, attempt)
         return self._store.add_attempt(

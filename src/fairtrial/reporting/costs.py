@@ -47,7 +47,7 @@ def repriced(cells: Sequence[Cell], plan: Plan, prices: Prices) -> tuple[list[Ce
     result, changed, kept = [], 0, 0
     for cell in cells:
         bare = replace(cell.usage, cost=None, price=None)
-        usage = prices.charge(bare, plan.arms[cell.slot.arm].model)
+        usage = prices.charge_arm(bare, plan.arms[cell.slot.arm])
         changed += usage.cost is not None
         kept += usage.cost is None and cell.usage.cost is not None
         result.append(cell if usage.cost is None else replace(cell, usage=usage))
