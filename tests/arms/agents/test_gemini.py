@@ -125,3 +125,22 @@ def test_a_sign_in_selects_google_and_refuses_another_server():
     assert settings["security"]["auth"]["selectedType"] == "oauth-personal"
     with pytest.raises(ValueError, match="base_url"):
         Gemini().launch(Setup(login=True, base_url="http://127.0.0.1:1"), "")
+
+
+def test_each_model_keeps_its_own_tokens():
+    models = {"router": {"input_tokens": 5}, "main": {"input_tokens": 50}, "unused": {}}
+    usage = read(DONE | {"stats": {"models": models}}).usage
+
+    assert (usage.model, usage.input_tokens) == ("main", 55)
+    assert {name: t["input_tokens"] for name, t in usage.by_model.items()} == {
+        "router": 5,
+        "main": 50,
+    }
+
+
+def test_the_session_log_gives_the_tokens_of_a_run_cut_short():
+    tokens = {"input": 100, "output": 10, "cached": 40, "thoughts": 7, "total": 117}
+    logged = [{"id": name, "type": "gemini", "model": "m", "tokens": tokens} for name in "aab"]
+    usage = read(say("Working."), *logged).usage
+
+    assert (usage.input_tokens, usage.cache_read_tokens, usage.output_tokens) == (120, 80, 34)

@@ -79,3 +79,12 @@ def test_a_denied_write_is_a_setup_failure(project):
         report = run(project, server, args=["--approval-mode", "default"])
 
     assert report["cells"][0]["outcome"] == "setup_failure"
+
+
+def test_a_skill_that_it_would_silently_drop_is_a_setup_failure(project):
+    project.write("slugs/SKILL.md", "---\nname: slugs\n---\nNo description.\n")
+    with ScriptedServer() as server:
+        report = run(project, server, skill="slugs")
+
+    assert report["cells"][0]["outcome"] == "setup_failure"
+    assert not server.requests

@@ -37,6 +37,8 @@ class Program:
     """Empty if it tells no version."""
     helpers: Mapping[str, str] = field(default_factory=dict)
     """Other programs that it needs on PATH, each with the way to install it."""
+    drops_undescribed_skills: bool = False
+    """It passes over a skill that lacks a name or a description, and does not say so."""
 
 
 @dataclass(frozen=True, slots=True)

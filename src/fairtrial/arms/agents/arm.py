@@ -10,7 +10,13 @@ from fairtrial.arms.agents import adapter_for
 from fairtrial.arms.agents.access import access_for
 from fairtrial.arms.agents.adapter import Failure, Reading, Setup
 from fairtrial.arms.agents.installed import Installed
-from fairtrial.arms.agents.workspace import Placement, is_model_only, known_as, unprepared
+from fairtrial.arms.agents.workspace import (
+    Placement,
+    is_described,
+    is_model_only,
+    known_as,
+    unprepared,
+)
 from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
 from fairtrial.arms.environment import url_passwords, without_password
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
@@ -126,6 +132,13 @@ class AgentArm(BaseArm):
 
     def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
         prompt = request.input.prompt
+        undescribed = [known_as(skill) for skill in self.skills if not is_described(skill)]
+        if undescribed and self.adapter.program.drops_undescribed_skills:
+            detail = (
+                f"{self.settings.agent} would not see the skill '{undescribed[0]}'; "
+                "its front matter needs a name and a description"
+            )
+            return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
         job = self._job(request)
         if not all(map(fits_an_argument, job.argv)):
             detail = f"the prompt is too long for {self.settings.agent}, which takes an argument"

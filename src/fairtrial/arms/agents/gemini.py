@@ -18,12 +18,13 @@ from fairtrial.arms.agents.adapter import (
     denied,
     json_lines,
 )
-from fairtrial.core.attempt import Usage
+from fairtrial.arms.agents.gemini_usage import usage_in
 from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
 _SKILLS = ".agents/skills"
+_SESSIONS = ".gemini/tmp/*/chats"
 _UNIGNORE = ".gemini/unignore"
 _FROM_ROOT = "../" * 32  # it takes even an absolute ignore file to be in the workspace
 _MOST_TRIES = 10
@@ -48,6 +49,7 @@ class Gemini:
             files=[".gemini/oauth_creds.json"],
             moved_by={"GEMINI_CLI_HOME": "."},
         ),
+        drops_undescribed_skills=True,
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
@@ -72,7 +74,7 @@ class Gemini:
             ".gemini/settings.json": File.of(json.dumps(_settings(setup))),
             _UNIGNORE: File.of("".join(f"!/{_SKILLS}/{name}/\n" for name in setup.skills)),
         }
-        return Launch([*args, *setup.args], _worded(setup, prompt), env, home)
+        return Launch([*args, *setup.args], _worded(setup, prompt), env, home, _SESSIONS)
 
     def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:
         records = list(json_lines(stdout))
@@ -87,7 +89,7 @@ class Gemini:
             reply="".join(said[-1:]),
             events=events,
             skills_loaded=list(dict.fromkeys(_loaded(setup, events))),
-            usage=_usage(_table(result, "stats")),
+            usage=usage_in(records),
             failure=failure,
             finished=result is not None,
         )
@@ -117,8 +119,8 @@ def _worded(setup: Setup, prompt: str) -> str:
     return f" {prompt}" if prompt.startswith("/") else prompt  # or it runs a command of its own
 
 
-def _table(record: Record | None, key: str) -> Record:
-    value = (record or {}).get(key)
+def _table(record: Record, key: str) -> Record:
+    value = record.get(key)
     return value if isinstance(value, dict) else {}
 
 
@@ -127,7 +129,8 @@ def _events(records: Sequence[Record]) -> list[Event]:
     events: list[Event] = []
     pieces = filter(None, map(_event, records))
     for kind, run in groupby(pieces, lambda event: event.kind):
-        events += [Event(kind, "".join(e.text for e in run))] if kind == "message" else run
+        parts = list(run)
+        events += [Event(kind, "".join(p.text for p in parts))] if kind == "message" else parts
     return events
 
 
@@ -155,31 +158,11 @@ def _loaded(setup: Setup, events: Sequence[Event]) -> Iterator[str]:
             yield from (s for s in setup.skills if path.endswith(f"{_SKILLS}/{s}/SKILL.md"))
 
 
-def _usage(stats: Record) -> Usage:
-    if not stats:
-        return Usage()
-    models = _table(stats, "models")
-    busiest = max(models, key=lambda m: _count(_table(models, m), "total_tokens"), default=None)
-    return _tokens(busiest, stats)
-
-
-def _tokens(model: str | None, stats: Record) -> Usage:
-    prompt, cached = _count(stats, "input_tokens"), _count(stats, "cached")
-    # Thinking is billed as output, and shows only in the total.
-    output = max(_count(stats, "output_tokens"), _count(stats, "total_tokens") - prompt)
-    return Usage(model, max(prompt - cached, 0), output, cached, cache_write_tokens=0)
-
-
-def _count(stats: Record, key: str) -> int:
-    value = stats.get(key)
-    return value if isinstance(value, int) else 0
-
-
 def _error(result: Record, records: Sequence[Record], stderr: str) -> Failure | None:
     if result.get("status") == "success":
         return None
     error = _table(result, "error")
-    notices = [record.get("message") for record in records if record.get("type") == "error"]
+    notices = [r["message"] for r in records if r.get("type") == "error" and "message" in r]
     said = str(error.get("message") or (notices[-1] if notices else ""))
     if re.search(r"Context window will overflow|truncated because it exceeded the token", said):
         return Failure(Outcome.CONTEXT_LIMIT, said[:300])

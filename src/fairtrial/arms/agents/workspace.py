@@ -7,7 +7,7 @@ from dataclasses import replace
 from fairtrial.core.files import Changes, File, decode
 from fairtrial.core.job import ASIDE, Job, JobResult
 from fairtrial.core.protocols import Sandbox
-from fairtrial.suite.skill import MANIFEST, Skill
+from fairtrial.suite.skill import FRONT_MATTER, MANIFEST, Skill
 
 _NOT_READY = "fairtrial could not prepare the workspace"
 _NAME = re.compile(
@@ -51,6 +51,14 @@ def known_as(skill: Skill) -> str:
 
 def is_model_only(skill: Skill) -> bool:
     return bool(_MODEL_ONLY.search(skill.text.partition("\n---")[0]))
+
+
+def is_described(skill: Skill) -> bool:
+    front = FRONT_MATTER.match(skill.text)
+    fields = (
+        re.findall(r"""^\s*["']?(name|description)["']?\s*:""", front[1], re.M) if front else []
+    )
+    return len(set(fields)) == 2
 
 
 class Placement:
