@@ -1,4 +1,5 @@
-from fairtrial.core.attempt import Usage
+from fairtrial.core.attempt import ArmInfo, Usage
+from fairtrial.core.baselines import baseline_of
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event, Transcript
 from tests.support.projects import asking, questions
@@ -86,3 +87,12 @@ def test_a_transcript_is_shown_and_exported_with_each_result_by_its_call(project
     sources = [result["source_call_id"] for result in second["observation"]["results"]]
     assert sources == [second["tool_calls"][0]["tool_call_id"], None]
     assert by_arm["guided"]["final_metrics"]["total_prompt_tokens"] == 130
+
+
+def test_two_agents_on_one_model_each_have_their_own_baseline():
+    arms = {
+        "a": ArmInfo("agent", "m", baseline=True, agent="codex"),
+        "b": ArmInfo("agent", "m", baseline=True, agent="opencode"),
+        "guided": ArmInfo("agent", "m", agent="opencode"),
+    }
+    assert baseline_of("guided", arms) == "b"

@@ -13,4 +13,6 @@ def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
         baselines = [other for other in baselines if arms[other].model == arm.model]
     if len(baselines) > 1:
         baselines = [other for other in baselines if arms[other].kind == arm.kind]
+    if len(baselines) > 1:
+        baselines = [other for other in baselines if arms[other].agent == arm.agent]
     return baselines[0] if baselines and not arm.baseline else None
