@@ -163,3 +163,10 @@ def test_jobs_run_side_by_side(either):
 def test_a_malformed_job_is_refused(either, job):
     with pytest.raises(SandboxError):
         either.run(job)
+
+
+def test_the_files_below_a_folder_are_collected_as_one_without_following_links(either):
+    script = "cd; mkdir -p log/x; printf a > log/a; printf b > log/x/b; printf no > c"
+    script += "; ln -s ../c log/c; ln -s log linked"
+    asked = [f"{HOME}/{name}/**" for name in ("log", "linked", "none")]
+    assert either.run(Job(["sh", "-c", script], collect=asked)).collected == {asked[0]: b"a\nb"}

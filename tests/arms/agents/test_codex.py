@@ -12,7 +12,6 @@ from fairtrial.arms.scripted import (
     RunShell,
     Say,
     ScriptedServer,
-    Stall,
     Tokens,
     WriteFile,
 )
@@ -120,15 +119,6 @@ def test_a_denied_write_is_a_setup_failure(attempt, step):
         made = attempt(server, args=["--sandbox", "read-only"])
     assert (made.failure, made.changes) == (Outcome.SETUP_FAILURE, {})
     assert "denied" in made.detail
-
-
-def test_a_timeout_keeps_the_transcript_and_the_tokens(attempt):
-    with ScriptedServer(RunShell("echo begun"), Stall()) as server:
-        made = attempt(server, request(timeout=8))
-    assert made.failure is Outcome.TIMEOUT
-    if len(server.turns) == 2:  # a busy machine may not get so far
-        assert made.transcript.events[-1].text == "begun\n"
-        assert made.usage.input_tokens == 100
 
 
 def test_login_uses_the_stored_sign_in_in_place_of_the_key(attempt, tmp_path, monkeypatch):

@@ -98,10 +98,12 @@ def test_time_that_runs_out_during_a_retry_is_the_providers():
 
 def test_tokens_come_from_the_log_once_for_each_request_of_each_thread():
     def spent(thread, total):
-        return logged(thread_id=thread, usage=COUNT, thread_token_usage={"total_tokens": total})
+        so_far = {"total_tokens": total}
+        return logged(thread_id=thread, model=thread, usage=COUNT, thread_token_usage=so_far)
 
     usage = read(spent("a", 100), spent("a", 200), spent("a", 100), spent("b", 100)).usage
     assert (usage.input_tokens, usage.cache_read_tokens) == (3 * 53, 3 * 40)
+    assert (usage.model, usage.by_model["b"]["input_tokens"]) == ("a", 53)
 
 
 @pytest.mark.parametrize(("policy", "denied"), [("read-only", True), ("danger-full-access", False)])

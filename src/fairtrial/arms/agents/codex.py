@@ -86,7 +86,7 @@ class Codex:
                 for name in setup.skills
                 if log.injected(name) or any(_reads_skill(item, name) for item in items)
             ],
-            usage=usage_of(log.tokens or [end["usage"] for end in ends[-1:]], log.model),
+            usage=log.usage or usage_of([end["usage"] for end in ends[-1:]]),
             failure=_api_failure(stream) or _setup_failure(setup, log, stderr),
             finished=bool(ends),
         )
@@ -143,7 +143,7 @@ def _reads_skill(item: Record, name: str) -> bool:
         path = rf"\.agents/skills/{name}/SKILL\.md"
         if re.search(_READER + path, command) and "SKILL.md: No such file" not in output:
             return True
-    front_matter = rf"""---\s*\n(.+\n)*?[\s\d:]*name:\s*["']?{name}["']?\s*\n"""
+    front_matter = rf"""---\s*\n(.+\n){{0,40}}?[ \t\d:]*name:\s*["']?{name}["']?\s*\n"""
     return "SKILL.md" in command and bool(re.search(front_matter, output))
 
 

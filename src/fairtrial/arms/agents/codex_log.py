@@ -6,6 +6,7 @@ one that was forced, and drops a command that Codex's own sandbox stopped at onc
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from fairtrial.core.attempt import Usage
@@ -30,18 +31,22 @@ class SessionLog:
         ]
 
     @property
-    def model(self) -> str | None:
-        return self._turns[0].get("model") if self._turns else None
-
-    @property
-    def tokens(self) -> list[Record]:
-        """Those of each request, sub-agents' too. A forked thread repeats its parent's entries."""
-        counted = {
-            (entry["thread_id"], entry["thread_token_usage"]["total_tokens"]): entry["usage"]
+    def usage(self) -> Usage | None:
+        """Of each request, sub-agents' too. A forked thread repeats its parent's entries."""
+        requests = {
+            (entry["thread_id"], entry["thread_token_usage"]["total_tokens"]): entry
             for entry in self._entries
             if "thread_token_usage" in entry
         }
-        return list(counted.values())
+        counts: dict[str, list[Record]] = {}
+        for entry in requests.values():
+            counts.setdefault(entry.get("model", ""), []).append(entry["usage"])
+        if not counts:
+            return None
+        whole = usage_of([entry["usage"] for entry in requests.values()])
+        shares = {model: _tokens(share) for model, share in counts.items()}
+        main = next(iter(counts)) or None
+        return replace(whole, model=main, by_model=shares if len(shares) > 1 else None)
 
     @property
     def blocked_a_command(self) -> bool:
@@ -59,13 +64,20 @@ class SessionLog:
         return answered and not any(f"/{skill}/SKILL.md" in text for text in self._told)
 
 
-def usage_of(counts: Sequence[Record], model: str | None) -> Usage:
+def usage_of(counts: Sequence[Record]) -> Usage:
+    return Usage(**_tokens(counts)) if counts else Usage()
+
+
+def _tokens(counts: Sequence[Record]) -> dict[str, Any]:
     """Codex counts cached tokens among the input, and reasoning among the output."""
-    if not counts:
-        return Usage(model)
 
     def total(kind: str) -> int:
         return sum(int(count.get(f"{kind}_tokens") or 0) for count in counts)
 
     read, written = total("cached_input"), total("cache_write_input")
-    return Usage(model, max(total("input") - read - written, 0), total("output"), read, written)
+    return {
+        "input_tokens": max(total("input") - read - written, 0),
+        "output_tokens": total("output"),
+        "cache_read_tokens": read,
+        "cache_write_tokens": written,
+    }
