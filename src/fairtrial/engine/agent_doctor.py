@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtrial.arms.agents import AGENTS
+from fairtrial.arms.agents import AGENTS, adapter_for
 from fairtrial.arms.agents.arm import AgentArm
 from fairtrial.arms.agents.installed import Installed
 from fairtrial.arms.agents.workspace import known_as
@@ -19,7 +19,7 @@ from fairtrial.suite.skill import MANIFEST, Skill
 
 def examine_agents() -> Iterator[Diagnosis]:
     for name in AGENTS.names():
-        installed = Installed(AGENTS.get(name)().program)
+        installed = Installed(adapter_for(name).program)
         if installed.obstacles:
             yield Diagnosis("absent", f"agent {name}", "\n".join(installed.obstacles))
         else:

@@ -32,7 +32,9 @@ def rehearse(arm: AgentArm, others: Sequence[Skill], sandbox: Sandbox) -> list[s
         task = TaskInput(f"Write {_WRITE.path}.")
         attempt = double.dispatch(Dispatch("doctor", task, Workspace(), 0, _SECONDS), sandbox)
     if attempt.failure:
-        return [f"{attempt.failure.value}: {attempt.detail}"]
+        last_words = attempt.stderr.strip()[-600:].splitlines()[-5:]
+        unsaid = [f"  {line}" for line in last_words if line not in attempt.detail]
+        return [f"{attempt.failure.value}: {attempt.detail}", *unsaid]
     if not (turns := server.turns):
         asked = "offered its model no tools" if server.requests else "never asked its model"
         return [f"the agent {asked}; look at the arm's args"]
