@@ -98,7 +98,6 @@ class AgentArm(BaseArm):
         )
         self._around = Surroundings(settings, place, self.skills)
         self.installed = Installed(program, self._around.environment.values.get("PATH"))
-        self._placement = Placement(self.skills, program.skills_folder)
         self.warnings += self._around.warnings
         self._access = access_for(
             program, self._setup, self.adapter.keys(self._setup), self._around.environment.values
@@ -143,14 +142,18 @@ class AgentArm(BaseArm):
         if not all(map(fits_an_argument, job.argv)):
             detail = f"the prompt is too long for {self.settings.agent}, which takes an argument"
             return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
-        result = sandbox.run(self._placement.prepared(job, sandbox))
+        folder = self.adapter.program.skills_folder
+        placement = Placement(
+            self.skills, folder and through_links(folder, request.workspace, sandbox)
+        )
+        result = sandbox.run(placement.prepared(job, sandbox))
         ended = attempt_of(prompt, result)
         reading = self._read(ended, result)
         failure = _failure(result, ended, reading)
         return replace(
             ended,
             reply=reading.reply,
-            changes=self._placement.agents_own(ended.changes),
+            changes=placement.agents_own(ended.changes),
             usage=replace(reading.usage, model=reading.usage.model or self.settings.model),
             failure=failure.outcome if failure else None,
             detail=failure.detail if failure else "",

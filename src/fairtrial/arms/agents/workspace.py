@@ -1,10 +1,11 @@
 """The workspace as an agent finds it: a git repository, with its skills where it looks."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fairtrial.core.files import Changes, File, decode
+from fairtrial.core.files import Changes, File, Workspace, decode, stays_inside
 from fairtrial.core.job import ASIDE, Job, JobResult
 from fairtrial.core.protocols import Sandbox
 from fairtrial.suite.skill import FRONT_MATTER, MANIFEST, Skill
@@ -59,6 +60,17 @@ def is_described(skill: Skill) -> bool:
         re.findall(r"""^\s*["']?(name|description)["']?\s*:""", front[1], re.M) if front else []
     )
     return len(set(fields)) == 2
+
+
+def through_links(folder: str, workspace: Workspace, sandbox: Sandbox) -> str:
+    """Where a folder really is. Many projects link one agent's skills to another's."""
+    real = ""
+    for name in folder.split("/"):
+        parent, real = real, posixpath.join(real, name)
+        if (file := sandbox.read(workspace, real)) and file.kind == "link":
+            target = posixpath.normpath(posixpath.join(parent, file.text))
+            real = target if stays_inside(target) else real
+    return real
 
 
 class Placement:
