@@ -15,6 +15,7 @@ from fairtrial.arms.agents.workspace import (
     is_described,
     is_model_only,
     known_as,
+    through_links,
     unprepared,
 )
 from fairtrial.arms.base import ArmSettings, BaseArm, well_formed
