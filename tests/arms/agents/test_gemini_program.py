@@ -7,6 +7,7 @@ from fairtrial.arms.scripted import (
     Fail,
     LoadSkill,
     Overflow,
+    RunShell,
     Say,
     ScriptedServer,
     Tokens,
@@ -79,6 +80,7 @@ def test_a_denied_write_is_a_setup_failure(project):
         report = run(project, server, args=["--approval-mode", "default"])
 
     assert report["cells"][0]["outcome"] == "setup_failure"
+    assert "denied its tool write_file" in report["cells"][0]["detail"]
 
 
 def test_a_skill_that_it_would_silently_drop_is_a_setup_failure(project):
@@ -87,4 +89,13 @@ def test_a_skill_that_it_would_silently_drop_is_a_setup_failure(project):
         report = run(project, server, skill="slugs")
 
     assert report["cells"][0]["outcome"] == "setup_failure"
+    assert "needs a name and a description" in report["cells"][0]["detail"]
     assert not server.requests
+
+
+def test_a_run_that_dies_midway_keeps_its_tokens(project):
+    with ScriptedServer(RunShell("kill -9 $PPID"), tokens=Tokens(input=100)) as server:
+        report = run(project, server)
+
+    assert report["cells"][0]["outcome"] == "crash"
+    assert project.export()[0]["usage"]["input_tokens"] == 100

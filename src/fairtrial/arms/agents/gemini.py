@@ -24,7 +24,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
 _SKILLS = ".agents/skills"
-_SESSIONS = ".gemini/tmp/*/chats"
+_SESSIONS = ".gemini/tmp/workspace/chats"  # it names the folder after the one that it runs in
 _UNIGNORE = ".gemini/unignore"
 _FROM_ROOT = "../" * 32  # it takes even an absolute ignore file to be in the workspace
 _MOST_TRIES = 10
