@@ -7,7 +7,7 @@ from fairtrial.suite.prices import Prices
 
 @pytest.mark.parametrize("prompt", [60_001, 200_000, 200_001, 500_000])
 def test_one_request_pays_its_tier_and_a_sum_the_base_rate(prompt):
-    model = "gemini-2.5-pro"
+    model = "claude-sonnet-4-5"
     usage = Usage(model, prompt - 50_000, 700, cache_read_tokens=50_000)
     theirs = genai_prices.Usage(input_tokens=prompt, output_tokens=700, cache_read_tokens=50_000)
     chat, agent = (Prices({}).charge_arm(usage, ArmInfo(k, model)) for k in ("model", "agent"))
