@@ -122,7 +122,7 @@ def _events(item: Record) -> Iterator[Event]:
         given = item.get("arguments")
         if not isinstance(given, dict):
             given = {key: value for key, value in item.items() if key not in _NO_ARGUMENTS}
-        tool = item.get("tool", kind)
+        tool = str(item.get("tool") or kind)
         yield Event("tool_call", tool=tool, call_id=item["id"], arguments=given)
         if (status := item.get("status")) != "in_progress":
             failed = status in ("failed", "declined")
