@@ -99,7 +99,7 @@ def _open_arms(
     baselines: dict[tuple[str, str | None], str] = {}
     for name, arm in arms.items():
         if arm.info.baseline:
-            first = baselines.setdefault((arm.info.kind, arm.info.model), name)
+            first = baselines.setdefault((arm.info.agent or arm.info.kind, arm.info.model), name)
             if first != name:
                 cause = f"'{first}' and '{name}' are both baselines; keep one for each model"
                 problems.add(root.at("arms", name, "baseline").problem(cause))
