@@ -42,7 +42,9 @@ def test_passes_with_its_skill_and_counts_a_subagents_tokens(project):
 
     script = (delegate_or_finish, LoadSkill("slugs"), WRITE, Say("Written."))
     with ScriptedServer(*script, tokens=Tokens(100, 20, cache_read=50)) as server:
-        row = attempt(project, server, skill="slugs")
+        tiny = {"local": {"models": {"tiny": {}}}}
+        config = json.dumps({"provider": tiny, "agent": {"general": {"model": "local/tiny"}}})
+        row = attempt(project, server, files={"opencode.json": config}, skill="slugs")
 
     assert (row["outcome"], row["response"]) == ("success", "Written."), row
     assert server.turns[0].body["messages"][-1]["content"] == PROMPT
@@ -51,6 +53,7 @@ def test_passes_with_its_skill_and_counts_a_subagents_tokens(project):
     assert len(server.requests) == 5
     counts = [row["usage"][f"{kind}_tokens"] for kind in ("input", "output", "cache_read")]
     assert counts == [500, 100, 250]
+    assert row["usage"]["by_model"]["local/tiny"]["input_tokens"] == 100
     assert row["transcript"]["skills_loaded"] == ["slugs"]
 
 

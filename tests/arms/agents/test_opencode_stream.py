@@ -50,6 +50,12 @@ def test_reasoning_counts_as_output_and_a_subagents_steps_count_too():
     assert (usage.cache_read_tokens, usage.cache_write_tokens) == (60, 80)
 
 
+def test_a_subagents_other_model_keeps_its_own_share():
+    usage = read(step(count=1, kind="subagent_step") | {"model": "openai/mini"}, step()).usage
+    shares = {model: share["input_tokens"] for model, share in usage.by_model.items()}
+    assert shares == {"openai/mini": 1, "openai/gpt-5": 10}
+
+
 def test_a_server_that_tells_no_usage_is_not_free():
     assert read(step(count=0)).usage.input_tokens is None
 

@@ -8,6 +8,7 @@ const OVERFLOWS_IN_A_ROW = 3
 const tell = (type, fields) => process.stdout.write(`${JSON.stringify({ type, ...fields })}\n`)
 
 export const Fairtrial = async ({ client }) => {
+  const modelOfSession = new Map()
   let main
   let toldSkills = false
   let retrying = false
@@ -25,7 +26,10 @@ export const Fairtrial = async ({ client }) => {
       tell("retry_succeeded", {})
     }
     if (part.sessionID === main) return
-    if (part.type === "step-finish") tell("subagent_step", { part })
+    if (part.type === "step-finish") {
+      const model = modelOfSession.get(part.sessionID)
+      tell("subagent_step", model === modelOfSession.get(main) ? { part } : { part, model })
+    }
     if (part.type === "tool" && ["completed", "error"].includes(part.state.status)) {
       tell("tool_use", { part })
     }
@@ -39,8 +43,9 @@ export const Fairtrial = async ({ client }) => {
   }
 
   return {
-    "chat.message": async ({ sessionID }) => {
+    "chat.message": async ({ sessionID }, { message: { model } }) => {
       main ??= sessionID
+      modelOfSession.set(sessionID, `${model?.providerID}/${model?.modelID}`)
     },
     "experimental.chat.system.transform": async (_, { system }) => {
       if (toldSkills) return

@@ -1,6 +1,7 @@
 """The output of `opencode run --format json`, with the lines that opencode_plugin.js adds."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -30,7 +31,7 @@ def read_stream(setup: Setup, stdout: str, stderr: str) -> Reading:
         reply=_reply(records),
         events=events,
         skills_loaded=[*forced, *_loaded(setup, tools)],
-        usage=_usage(records),
+        usage=_usage(setup, records),
         failure=(
             _wrong_agent(stderr)
             or _unseen_skill(setup, records)
@@ -83,18 +84,28 @@ def _loaded(setup: Setup, tools: Sequence[Record]) -> Iterator[str]:
             yield from (s for s in setup.skills if path.endswith(f"{SKILLS}/{s}/SKILL.md"))
 
 
-def _usage(records: Sequence[Record]) -> Usage:
+def _usage(setup: Setup, records: Sequence[Record]) -> Usage:
     """No count of opencode's includes another, so reasoning is added to the output."""
-    parts = [record["part"] for record in _of_type(records, "step_finish", "subagent_step")]
-    steps = [part["tokens"] for part in parts if part.get("tokens")]
-    usage = Usage(
-        input_tokens=sum(step["input"] for step in steps),
-        output_tokens=sum(step["output"] + step.get("reasoning", 0) for step in steps),
-        cache_read_tokens=sum(step["cache"]["read"] for step in steps),
-        cache_write_tokens=sum(step["cache"]["write"] for step in steps),
+    by_model: dict[str, Counter[str]] = defaultdict(Counter)
+    for record in _of_type(records, "step_finish", "subagent_step"):
+        if tokens := record["part"].get("tokens"):
+            by_model[record.get("model") or setup.model or ""].update(
+                input_tokens=tokens["input"],
+                output_tokens=tokens["output"] + tokens.get("reasoning", 0),
+                cache_read_tokens=tokens["cache"]["read"],
+                cache_write_tokens=tokens["cache"]["write"],
+            )
+    total = sum(by_model.values(), Counter[str]())
+    if not total:  # it writes zeros for a server that tells no usage, and unknown is not free
+        return Usage()
+    shares = {model: dict(share) for model, share in by_model.items()}
+    return Usage(
+        input_tokens=total["input_tokens"],
+        output_tokens=total["output_tokens"],
+        cache_read_tokens=total["cache_read_tokens"],
+        cache_write_tokens=total["cache_write_tokens"],
+        by_model=shares if len(shares) > 1 else None,
     )
-    # It writes zeros for a server that tells no usage, and unknown is not free.
-    return usage if usage.input_tokens or usage.output_tokens else Usage()
 
 
 def _wrong_agent(stderr: str) -> Failure | None:
