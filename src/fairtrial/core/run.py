@@ -35,6 +35,9 @@ class TaskInfo:
     split: str = "dev"
     tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
     proof: ProofState = "unproven"
+    repo: str | None = None
+    name: str | None = None
+    """In a repo matrix, the task's own id; the cell's is `repo:name`."""
 
 
 @dataclass(frozen=True, slots=True)

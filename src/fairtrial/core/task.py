@@ -76,3 +76,6 @@ class Task:
     scaffold: Scaffold | None = None
     answer_files: Sequence[str] = ()
     """For an answer in several files, all of them; `answer_file` is one."""
+    repo: str | None = None
+    name: str | None = None
+    """In a repo matrix, the task's own id; the cell's is `repo:name`."""

@@ -114,7 +114,7 @@ def mere_mentions(code: str, wanted: str, language: str) -> list[tuple[int, int]
     """The stretches where `wanted` would only be spoken of: ordinary strings, if it is code."""
     if not _LOOKS_LIKE_CODE.search(wanted):
         return []
-    spans = []
+    spans: list[tuple[int, int]] = []
     for node in tokens.string_nodes(code, language):
         start = trees.span(node)[0]
         lead = code[max(0, start - 60) : start]
