@@ -1,0 +1,1 @@
+"""What follows a repo matrix: analyses, tickets and the archive."""
