@@ -48,6 +48,7 @@ AnyPath = str | os.PathLike[str]
 
 _REGISTRIES = Registries(ARMS, CHECKS, LANGUAGES, language_named, language_of)
 _DEFAULTS = RunOptions()
+_USUAL_NAMES = ("fairtrial.yaml", "fairtrial.yml", "intermix.yaml", "intermix.yml")
 
 
 def load(
@@ -149,7 +150,7 @@ def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Sto
 def _locate(path: AnyPath | None, store: AnyPath | None) -> tuple[Path, Path]:
     suite_file = Path(os.path.abspath(path or "."))
     if suite_file.is_dir():
-        usual = [suite_file / "fairtrial.yaml", suite_file / "fairtrial.yml"]
+        usual = [suite_file / name for name in _USUAL_NAMES]
         suite_file = next(filter(Path.exists, usual), usual[0])
     return suite_file, Path(os.path.abspath(store or suite_file.parent / ".fairtrial"))
 

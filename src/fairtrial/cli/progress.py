@@ -10,14 +10,15 @@ from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Slot
 from fairtrial.engine.options import Watcher
 from fairtrial.reporting.layout import counted
+from fairtrial.suite.loader import Suite
 
 _CELLS_PER_LINE = 5
 _MOST_LINES = 100
 
 
 @contextmanager
-def progress() -> Iterator[Watcher]:
-    watcher = _Bar() if sys.stderr.isatty() else _Lines()
+def progress(suite: Suite | None = None) -> Iterator[Watcher]:
+    watcher = _Bar(suite) if sys.stderr.isatty() else _Lines(suite)
     try:
         yield watcher
     finally:
@@ -25,7 +26,10 @@ def progress() -> Iterator[Watcher]:
 
 
 class _Lines(Watcher):
-    def __init__(self) -> None:
+    def __init__(self, suite: Suite | None) -> None:
+        tasks = suite.tasks if suite else ()
+        self._in_repos = {task.id: f"{task.repo}×{task.name}" for task in tasks if task.repo}
+        self._several_arms = suite is not None and len(suite.arms) > 1
         self._total = self._done = 0
         self._recent: list[str] = []
 
@@ -42,9 +46,15 @@ class _Lines(Watcher):
     def finished(self, slot: Slot, outcome: Outcome) -> None:
         self._done += 1
         mark = "✔" if outcome is Outcome.SUCCESS else f"✖ ({outcome})"
-        self._recent.append(f"{slot.arm}×{slot.task} {mark}")
-        if len(self._recent) >= max(_CELLS_PER_LINE, self._total // _MOST_LINES):
+        self._recent.append(f"{self._label(slot)} {mark}")
+        thinned = 0 if self._in_repos else self._total // _MOST_LINES
+        if len(self._recent) >= max(_CELLS_PER_LINE, thinned):
             self.close()
+
+    def _label(self, slot: Slot) -> str:
+        if slot.task not in self._in_repos:
+            return f"{slot.arm}×{slot.task}"
+        return self._in_repos[slot.task] + f" [{slot.arm}]" * self._several_arms
 
     def close(self) -> None:
         if self._recent:
@@ -54,11 +64,11 @@ class _Lines(Watcher):
 
 
 class _Bar(_Lines):
-    def __init__(self) -> None:
+    def __init__(self, suite: Suite | None) -> None:
         from rich import progress as bars
         from rich.console import Console
 
-        super().__init__()
+        super().__init__(suite)
         self._verdicts: Counter[Verdict] = Counter()
         self._bar = bars.Progress(
             bars.BarColumn(20),

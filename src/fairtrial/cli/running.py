@@ -1,5 +1,6 @@
 """The commands that make a run."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -54,6 +55,9 @@ def run(
     require: Require = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Use this agent program.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help="Use this model.")] = None,
+    command: Annotated[
+        str | None, Option(metavar="LINE", help="Use this shell line as the agent.")
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only list what would be dispatched, and its cost.")
     ] = False,
@@ -61,6 +65,7 @@ def run(
     """Dispatch, grade and report. Stored attempts are reused."""
     from fairtrial import api
     from fairtrial.cli.progress import progress
+    from fairtrial.cli.resuming import starts_fresh
 
     options = api.RunOptions(
         name=name,
@@ -73,11 +78,14 @@ def run(
         seed=seed,
         sandbox=sandbox,
     )
-    loaded = api.load(suite, store=store, overrides=api.Overrides(agent, model, options.arms))
+    overrides = api.Overrides(agent, model, options.arms, command)
+    loaded = api.load(suite, store=store, overrides=overrides)
     if dry_run:
         print_forecast(api.dry_run(loaded, options), form)
         return
-    with progress() as watcher:
+    if not (fresh or only) and starts_fresh(loaded):
+        options = replace(options, fresh=True)
+    with progress(loaded) as watcher:
         report = api.run(loaded, options, watcher)
     print_report(report, form, suite, store)
     raise typer.Exit(gated_status(report, fail_under, require))
@@ -101,8 +109,9 @@ def regrade(
     from fairtrial.cli.progress import progress
 
     options = api.RunOptions(name=name, jobs=jobs, tasks=task or (), fresh=fresh, sandbox=sandbox)
-    with progress() as watcher:
-        report = api.regrade(api.load(suite, store=store, arms=False), options, watcher, run=run)
+    loaded = api.load(suite, store=store, arms=False)
+    with progress(loaded) as watcher:
+        report = api.regrade(loaded, options, watcher, run=run)
     print_report(report, form, suite, store)
     raise typer.Exit(gated_status(report, fail_under, require))
 
