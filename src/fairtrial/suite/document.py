@@ -67,6 +67,25 @@ class Spot:
     def problem(self, cause: str) -> Problem:
         return Problem(cause, self.file, self.line)
 
+    def holding(self, value: object) -> "Spot":
+        """Another value, as if it were written here."""
+        return Spot(value, self.file, self.line)
+
+    def fields(self) -> dict[str, "Spot"]:
+        """The keys of this mapping that have a value."""
+        keys = self.value if isinstance(self.value, dict) else ()
+        return {key: self.at(key) for key in keys if self.has(key)}
+
+    def rebuilt(self, parts: "dict[str, Spot] | list[Spot]") -> "Spot":
+        """A mapping or list in this one's place, whose parts keep their own lines."""
+        if isinstance(parts, dict):
+            block = _Block({key: part.value for key, part in parts.items()})
+            block.lines = {key: part.line for key, part in parts.items()}
+            return self.holding(block)
+        items = _Items(part.value for part in parts)
+        items.lines = [part.line for part in parts]
+        return self.holding(items)
+
 
 class Problems:
     """Gathers what is wrong, so that the user hears all of it at once."""

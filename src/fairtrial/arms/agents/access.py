@@ -33,11 +33,14 @@ def access_for(
     """`own` is the arm's `env`. If that holds a key, none of the user's is added."""
     if setup.login and program.login:
         return _signed_in(program.login)
-    if not keys or any(own.get(name) for name in (*keys, *_OTHER_WAYS)):
+    usable = (*keys, *program.optional_keys)
+    if any(own.get(name) for name in (*usable, *_OTHER_WAYS)):
         return Access()
-    for name in keys:
+    for name in usable:
         if key := os.environ.get(name, "").strip():
             return Access({name: key}, secrets=[key])
+    if not keys:
+        return Access()
     if setup.base_url:
         return Access({keys[0]: _PLACEHOLDER})
     other = ", or set `login: true` to use your subscription" if program.login else ""

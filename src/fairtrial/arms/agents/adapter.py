@@ -39,6 +39,8 @@ class Program:
     """Other programs that it needs on PATH, each with the way to install it."""
     drops_undescribed_skills: bool = False
     """It passes over a skill that lacks a name or a description, and does not say so."""
+    optional_keys: Sequence[str] = ()
+    """Variables that it is given if the user has them, though it can start without."""
 
 
 @dataclass(frozen=True, slots=True)

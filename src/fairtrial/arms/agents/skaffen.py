@@ -8,7 +8,12 @@ from fairtrial.arms.process import fits_an_argument
 
 class Skaffen:
     program = Program(
-        "skaffen", "build Skaffen and put it on PATH", skills_folder=None, version_args=()
+        "skaffen",
+        "build Skaffen and put it on PATH, or name another with --agent or --command",
+        skills_folder=None,
+        version_args=(),
+        # Without an API key it goes through Claude Code, which takes a subscription's token.
+        optional_keys=("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"),
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
