@@ -175,3 +175,10 @@ class Arm(Protocol):
         """Why it cannot be dispatched on this machine, each with the fix."""
 
     def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt: ...
+
+
+class Asker(Protocol):
+    """A way to put a question to an arm that is not on trial. Safe to use from several threads."""
+
+    def ask(self, prompt: str, *, repeat: int = 0) -> Attempt:
+        """The stored answer, else a new one. With none, `failure` and `detail` say why."""

@@ -63,6 +63,8 @@ class Plan:
     regrade_of: str | None = None
     faults: Sequence[AuditFinding] = ()
     sequential: Sequential | None = None
+    bead: str | None = None
+    """The parent of the tickets for its failure clusters."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +101,19 @@ class Cell:
     graded: Graded | None = None
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0.0
+    analysis: str | None = None
+    """Why it ended so, in the words of the writer or of the agent that drives the campaign."""
 
     @property
     def verdict(self) -> Verdict | None:
         return self.graded.outcome.verdict if self.graded else None
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One that a run put to an arm that is not on trial, such as the writer."""
+
+    role: str
+    usage: Usage
+    reused: bool
+    failure: str | None

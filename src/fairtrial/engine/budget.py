@@ -15,6 +15,7 @@ class Budget:
         self._mutex = threading.Lock()
         self._dispatched = 0
         self._spent = 0.0
+        self._unpriced: str | None = None
         self._failures_in_a_row = 0
         self._reached: str | None = None
         self.stop_reason: str | None = None
@@ -29,6 +30,15 @@ class Budget:
             self._dispatched += 1
             return True
 
+    @property
+    def caps_cost(self) -> bool:
+        return self._limits.max_cost is not None
+
+    def bars_questions(self) -> str | None:
+        """Why the writer may not be asked. The limits on cells do not hold it back."""
+        with self._mutex:
+            return self._unpriced or self._spent_up()
+
     def spend(self, arm: str, attempt: Attempt) -> None:
         with self._mutex:
             self._spent += attempt.usage.cost or 0.0
@@ -36,10 +46,11 @@ class Budget:
                 self._reached = self.stop_reason = f"arm '{arm}' cannot go on: {attempt.detail}"
             unpriced = attempt.usage.cost is None and attempt.failure is None
             if unpriced and self._limits.max_cost is not None:
-                self._reached = self._reached or (
+                self._unpriced = (
                     f"max_cost cannot be kept, as arm '{arm}' reports no cost. A command gives one"
                     " in $FAIRTRIAL_USAGE_FILE"
                 )
+                self._reached = self._reached or self._unpriced
 
     def count(self, outcome: Outcome) -> None:
         with self._mutex:
@@ -54,6 +65,10 @@ class Budget:
         limits = self._limits
         if limits.max_cells is not None and self._dispatched >= limits.max_cells:
             return f"max_cells: {self._dispatched} cells were dispatched"
+        return self._spent_up()
+
+    def _spent_up(self) -> str | None:
+        limits = self._limits
         # Sums of cents fall just short in binary, which would let one more call through.
         if limits.max_cost is not None and self._spent >= limits.max_cost - 1e-9:
             return f"max_cost: ${self._spent:.2f} was spent of ${limits.max_cost:.2f}"

@@ -23,6 +23,8 @@ class RunOptions:
     """Stop each comparison once an anytime-valid test says helps or hurts."""
     seed: int | None = None
     """Of the order in which `until_decided` takes the tasks. Default: 0."""
+    bead: str | None = None
+    """File a ticket for each failure cluster under this parent."""
 
 
 class Watcher:

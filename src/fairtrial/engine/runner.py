@@ -10,7 +10,9 @@ from fairtrial.core.locks import KeyedLock
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.parallel import cores, for_each
 from fairtrial.core.protocols import Arm, Sandbox
-from fairtrial.core.run import Cell, Plan, Run
+from fairtrial.core.run import Cell, Graded, Plan, Run
+from fairtrial.engine.analyses import analyse
+from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.masking import Masker
 from fairtrial.engine.options import RunOptions, Watcher
@@ -35,7 +37,10 @@ class Runner:
         self._options = options
         self._watcher = watcher
         self._budget = Budget(suite.limits)
-        self._masker = Masker(secret for arm in suite.arms.values() for secret in arm.secrets)
+        everyone = [*suite.arms.values(), *filter(None, [suite.writer])]
+        self._masker = Masker(secret for arm in everyone for secret in arm.secrets)
+        means = Means(store, sandbox, self._budget, self.prices, self._masker)
+        self._writer = ArmAsker("writer", suite.writer, means) if suite.writer else None
         self._same_key = KeyedLock()
         self._telling = threading.Lock()
 
@@ -101,9 +106,19 @@ class Runner:
         self._store.pin_result(run, order.slot, graded)
         if number is None and order.arm and order.arm.recorded is None:
             self._budget.count(graded.outcome)
+        if order.task.repo:
+            self._analyse(run, order, stored, graded)
         with self._telling:
             self._watcher.finished(order.slot, graded.outcome)
         return graded.outcome.verdict
+
+    def _analyse(self, run: Run, order: Order, stored: StoredAttempt, graded: Graded) -> None:
+        task = order.slot.task
+        if self._writer is None or (stored.id, graded.outcome) in self._store.analyses(run, task):
+            return
+        self._writer.run = run
+        if text := analyse(self._writer, task, stored.attempt, graded):
+            self._store.add_analysis(run, order.slot, text)
 
     def _dispatch(self, order: Order) -> StoredAttempt | None:
         """None if a limit forbids it."""

@@ -93,6 +93,7 @@ def _lines(cell: Cell, stored: StoredAttempt) -> Iterator[str]:
     if graded and graded.detail:
         yield graded.detail
     yield _facts(cell, stored)
+    yield from _section("Analysis", cell.analysis or "")
     yield from _section("System prompt", attempt.system)
     yield from _section("Prompt", attempt.prompt)
     if attempt.transcript:

@@ -11,6 +11,7 @@ from fairtrial.reporting.delta import compare_runs, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
+from fairtrial.reporting.questions import role_notices, summarise_roles
 from fairtrial.reporting.reach import reaches
 from fairtrial.reporting.skill_use import skill_notices, summarise_skills
 from fairtrial.reporting.tags import index_tags, telling_tags
@@ -48,6 +49,8 @@ def build_report(
     notices += [*saturation(arms, plan), *blunt_checks(graded), *repricing]
     skill_use = summarise_skills(by_arm, plan)
     notices += skill_notices(skill_use, comparisons, by_arm)
+    roles = summarise_roles(store.questions(run))
+    notices += role_notices(roles)
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
@@ -65,6 +68,7 @@ def build_report(
         proof=summarise_proof(plan),
         unanimous=unanimous_tasks(by_arm, plan),
         skill_use=skill_use,
+        roles=roles,
     )
 
 

@@ -26,6 +26,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "arms": {
             name: asdict(arm) | asdict(report.plan.arms[name]) for name, arm in report.arms.items()
         },
+        "roles": {role: asdict(summary) for role, summary in report.roles.items()},
         "ranking": [asdict(rank) for rank in report.ranking],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},
@@ -58,6 +59,7 @@ def cell_json(cell: Cell) -> dict[str, Any]:
         "cost": cell.usage.cost,
         "stage": cell.usage.stage,
         "seconds": cell.seconds,
+        **({"analysis": cell.analysis} if cell.analysis else {}),
     }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairtrial.core.audit import AuditFinding
 from fairtrial.core.run import Cell, Notice, Plan, Status
+from fairtrial.reporting.questions import RoleSummary
 
 Interval = tuple[float, float]
 
@@ -235,6 +236,8 @@ class Report:
     proof: ProofSummary
     unanimous: Unanimous
     skill_use: Mapping[str, SkillSummary]
+    roles: Mapping[str, RoleSummary]
+    """The arms that were asked something but are not on trial."""
 
     @property
     def graded_anything(self) -> bool:

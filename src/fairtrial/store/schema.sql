@@ -55,3 +55,19 @@ CREATE TABLE memos (           -- results that can be worked out again, such as 
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL        -- JSON
 ) WITHOUT ROWID;
+
+CREATE TABLE analyses (
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    outcome TEXT NOT NULL,     -- the one that it explains
+    run INTEGER NOT NULL REFERENCES runs,  -- earlier runs do not show it
+    text TEXT NOT NULL,        -- blob
+    PRIMARY KEY (attempt, outcome, run)
+) WITHOUT ROWID;
+
+CREATE TABLE questions (       -- put to an arm that is not on trial, such as the writer
+    run INTEGER NOT NULL REFERENCES runs,
+    role TEXT NOT NULL,
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    reused INTEGER NOT NULL,
+    failure TEXT NOT NULL      -- JSON
+);

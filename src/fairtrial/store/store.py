@@ -18,6 +18,7 @@ from fairtrial.core.task import TaskInput
 from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
 from fairtrial.store.database import Database
+from fairtrial.store.notes import Notes
 
 _THE_CELL = "WHERE run = ? AND task = ? AND arm = ? AND repeat = ?"
 
@@ -31,7 +32,7 @@ class StoredAttempt:
     attempt: Attempt
 
 
-class Store:
+class Store(Notes):
     """`suite_file` says whose runs come first when several suites share the folder."""
 
     def __init__(self, folder: Path, suite_file: str = "", *, write: bool = False) -> None:
@@ -182,6 +183,8 @@ class Store:
             *(run.number, task),
         )
 
+        analyses = self.analyses(run, task)
+
         @cache
         def finding(number: int) -> Finding:
             select = "SELECT summary, evidence FROM findings WHERE id = ?"
@@ -211,6 +214,9 @@ class Store:
                 graded=graded(row[6], row[7]) if row[6] else None,
                 usage=usage(row[8]),
                 seconds=row[9] or 0.0,
+                analysis=analyses.get((row[3], json.loads(row[6])[0]))
+                if analyses and row[6]
+                else None,
             )
             for row in rows
         ]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairtrial.core.errors import InputError, Problem, suggestion
@@ -28,6 +28,7 @@ class Suite:
     prices: Mapping[str, PriceSettings]
     private: Sequence[Path]
     """The store and the files that hold checks or answers: no arm may see them."""
+    writer: Arm | None = field(default=None, kw_only=True)
 
 
 def load_suite(
@@ -57,6 +58,7 @@ def load_suite(
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
     root = overrides.applied_to(root) if overrides else root
     opened = _open_arms(root, registries, place, problems) if arms else {}
+    writer = _open_role("writer", root, registries, place, problems) if arms else None
     problems.raise_any()
     assert settings is not None
     return Suite(
@@ -69,6 +71,7 @@ def load_suite(
         limits=settings.limits,
         prices=settings.prices,
         private=place.private,
+        writer=writer,
     )
 
 
@@ -104,6 +107,21 @@ def _open_arms(
                 cause = f"'{first}' and '{name}' are both baselines; keep one for each model"
                 problems.add(root.at("arms", name, "baseline").problem(cause))
     return arms
+
+
+def _open_role(
+    role: str, root: Spot, registries: Registries, place: Place, problems: Problems
+) -> Arm | None:
+    """An arm that is not on trial."""
+    if root.has(role):
+        spot = root.at(role)
+        with problems.gathered(spot):
+            model = registries.arms.get(_kind_of_arm(role, spot, registries))
+            assert model is not None
+            if settings := problems.validate(model, spot, place):
+                opened: Arm = settings.open(place)
+                return opened
+    return None
 
 
 def _kind_of_arm(name: str, spot: Spot, registries: Registries) -> str:

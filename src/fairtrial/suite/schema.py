@@ -135,6 +135,7 @@ class SuiteSettings(Settings):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
     arms: dict[Name, Any] = Field(default_factory=dict)
+    writer: Any = None
     scaffold: Any = None
     scaffolds: dict[Name, Any] = Field(default_factory=dict)
     tasks: Any

@@ -32,7 +32,7 @@ def render(report: Report, *, where: str = "") -> str:
         skills.skill_use(report),
         scores.ranking(report),
         totals.pass_at(report),
-        costs.costs(report),
+        [*costs.costs(report), *costs.roles(report)],
         losses.funnel(report),
         *(breakdown.by_tag(report, tag) for tag in report.tags),
         breakdown.other_tags(report),

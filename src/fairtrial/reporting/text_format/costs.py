@@ -30,6 +30,15 @@ def costs(report: Report) -> Iterator[str]:
         yield "For a cost, add the model to `prices` and run `fairtrial report --reprice`."
 
 
+def roles(report: Report) -> Iterator[str]:
+    for role, summary in report.roles.items():
+        reused = f", {summary.reused:,} answered from the store" if summary.reused else ""
+        yield from wrap(
+            f"The {role}: {counted(summary.asked, 'question')}{reused}; cost, apart from the"
+            f" arms': {dollars(summary.spent)}."
+        )
+
+
 def _money(arm: ArmSummary) -> list[str]:
     return [dollars(arm.cost), dollars(arm.cost_per_correct) if arm.correct else "-"]
 

@@ -1,0 +1,88 @@
+"""Questions for an arm that is not on trial, such as the suite's writer."""
+
+from dataclasses import dataclass, field, replace
+
+from fairtrial.core.attempt import Attempt, Request
+from fairtrial.core.errors import FairtrialError
+from fairtrial.core.files import Workspace
+from fairtrial.core.keys import key_of
+from fairtrial.core.locks import KeyedLock
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.core.run import Run
+from fairtrial.core.task import TaskInput
+from fairtrial.engine.budget import Budget
+from fairtrial.engine.masking import Masker
+from fairtrial.store import Store
+from fairtrial.suite.prices import Prices
+
+_DEFAULT_SECONDS = 600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Means:
+    """What an asker shares with the arms of its command."""
+
+    store: Store
+    sandbox: Sandbox
+    budget: Budget
+    prices: Prices
+    masker: Masker
+
+
+@dataclass(slots=True)
+class ArmAsker:
+    """An Asker. What it costs is booked to `run`, if there is one, under `role`."""
+
+    role: str
+    arm: Arm
+    means: Means
+    run: Run | None = None
+    _fatal: str | None = field(default=None, init=False)
+    _same_key: KeyedLock = field(default_factory=KeyedLock, init=False)
+
+    def ask(self, prompt: str, *, repeat: int = 0) -> Attempt:
+        store, given = self.means.store, TaskInput(self.means.masker.text(prompt))
+        key = key_of("asked", given, self.arm.identity(self.role, repeat), repeat)
+        with self._same_key(key):
+            number = store.reusable_attempt(key)
+            stored = store.attempt(number) if number else None
+            # An arm's failure is a result; this one's is only a question still unanswered.
+            reused = stored is not None and stored.attempt.failure is None
+            if stored is None or not reused:
+                stored = store.add_attempt(key, given, self._answer(given, repeat))
+        if self.run:
+            failure = stored.attempt.detail if stored.attempt.failure else None
+            store.book_question(self.run, self.role, stored.id, failure, reused=reused)
+        return stored.attempt
+
+    def _answer(self, given: TaskInput, repeat: int) -> Attempt:
+        means = self.means
+        if refusal := self._refusal():
+            return Attempt(given.prompt, failure=Outcome.SETUP_FAILURE, detail=refusal)
+        attempt = means.masker.attempt(self._dispatch(given, repeat))
+        attempt = replace(attempt, usage=means.prices.charge_arm(attempt.usage, self.arm.info))
+        if attempt.fatal:
+            self._fatal = attempt.detail
+        means.budget.spend(self.role, replace(attempt, fatal=False))
+        if attempt.failure is None and not (attempt.reply.strip() or attempt.changes):
+            return replace(attempt, failure=Outcome.TOOL_FAILURE, detail="its reply was empty")
+        return attempt
+
+    def _refusal(self) -> str | None:
+        info, budget = self.arm.info, self.means.budget
+        if self.arm.recorded is not None:
+            return None
+        if budget.caps_cost and info.kind != "command" and not self.means.prices.of(info.model):
+            return f"max_cost is set, but no price is known for {info.model}; add it to `prices`"
+        return self._fatal or "; ".join(self.arm.obstacles()) or budget.bars_questions()
+
+    def _dispatch(self, given: TaskInput, repeat: int) -> Attempt:
+        timeout = float(self.arm.timeout or _DEFAULT_SECONDS)
+        request = Request(self.role, given, Workspace(), repeat, timeout)
+        try:
+            return self.arm.dispatch(request, self.means.sandbox)
+        except Exception as error:  # an unknown fault is the harness's, never the arm's
+            known = isinstance(error, FairtrialError)
+            detail = str(error) if known else f"fairtrial failed: {error!r}"
+            return Attempt(given.prompt, failure=Outcome.SETUP_FAILURE, detail=detail)

@@ -1,0 +1,57 @@
+"""What is kept beside a run's cells: their analyses, and the questions asked on the way."""
+
+import json
+
+from fairtrial.core.attempt import Usage
+from fairtrial.core.files import decode, encode
+from fairtrial.core.run import Question, Run, Slot
+from fairtrial.store.database import Database
+
+
+class Notes:
+    """The part of `Store` that holds them."""
+
+    _db: Database
+
+    def add_analysis(self, run: Run, slot: Slot, text: str) -> None:
+        """It stays with the cell's attempt in later runs, as long as the outcome is the same."""
+        with self._db.transaction():
+            found = self._db.query(
+                "SELECT attempt, result FROM cells"
+                " WHERE run = ? AND task = ? AND arm = ? AND repeat = ? AND result IS NOT NULL",
+                *(run.number, *slot),
+            )
+            for attempt, result in found:
+                self._db.change(
+                    "INSERT OR REPLACE INTO analyses VALUES (?, ?, ?, ?)",
+                    *(attempt, json.loads(result)[0], run.number, self._db.put(encode(text))),
+                )
+
+    def analyses(self, run: Run, task: str | None = None) -> dict[tuple[int, str], str]:
+        """The newest of each attempt and outcome."""
+        rows = self._db.query(
+            "SELECT attempt, outcome, text FROM cells JOIN analyses USING (attempt)"
+            " WHERE cells.run = ? AND analyses.run <= cells.run"
+            f" AND {'? IS NULL' if task is None else 'task = ?'} ORDER BY analyses.run",
+            *(run.number, task),
+        )
+        return {(attempt, outcome): decode(self._db.get(text)) for attempt, outcome, text in rows}
+
+    def book_question(
+        self, run: Run, role: str, attempt: int, failure: str | None, *, reused: bool
+    ) -> None:
+        self._db.change(
+            "INSERT INTO questions VALUES (?, ?, ?, ?, ?)",
+            *(run.number, role, attempt, reused, json.dumps(failure)),
+        )
+
+    def questions(self, run: Run) -> list[Question]:
+        rows = self._db.query(
+            "SELECT role, usage, reused, failure FROM questions"
+            " JOIN attempts ON attempts.id = attempt WHERE run = ? ORDER BY questions.rowid",
+            run.number,
+        )
+        return [
+            Question(role, Usage(**json.loads(usage)), bool(reused), json.loads(failure))
+            for role, usage, reused, failure in rows
+        ]
