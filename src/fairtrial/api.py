@@ -12,6 +12,7 @@ from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.protocols import Sandbox
+from fairtrial.core.stopping import Stopper
 from fairtrial.engine.diagnosis import Diagnosis
 from fairtrial.engine.forecast import forecast_run
 from fairtrial.engine.options import RunOptions, Watcher
@@ -34,6 +35,7 @@ __all__ = [
     "Overrides",
     "Report",
     "RunOptions",
+    "Stopper",
     "Suite",
     "Watcher",
     "audit",
@@ -163,4 +165,6 @@ def _working_on(
         Store(suite.store, suite.path.name, write=True) as store,
         closing(open_sandbox(options.sandbox, suite.private)) as sandbox,
     ):
+        if options.stopper:
+            options.stopper.on_stop(sandbox.close)
         yield store, sandbox

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.stopping import Stopper
 
 Standing = Literal["proven", "unproven", "faulty", "not_run"]
 
@@ -22,6 +23,7 @@ class AuditOptions:
     mutants: int | None = None
     """The most mutants to try on a task; 0 for none. The default depends on its language."""
     sandbox: str = "auto"
+    stopper: Stopper | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,10 +2,21 @@
 
 import threading
 import time
+from dataclasses import dataclass
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.outcome import Outcome
 from fairtrial.suite.schema import LimitSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    """How far a budget has come, for a campaign that goes on in another process."""
+
+    dispatched: int = 0
+    spent: float = 0.0
+    failures_in_a_row: int = 0
+    reached: str | None = None
 
 
 class Budget:
@@ -20,6 +31,19 @@ class Budget:
         self._reached: str | None = None
         self.stop_reason: str | None = None
         """Set once a limit has held work back, not merely been met by the last cell."""
+
+    def spending(self) -> Spending:
+        with self._mutex:
+            reached = self._reached or self._limit_reached()
+            return Spending(self._dispatched, self._spent, self._failures_in_a_row, reached)
+
+    def carry_on(self, earlier: Spending, seconds: float) -> None:
+        """Count from a start that was so many seconds ago."""
+        with self._mutex:
+            self._began = time.monotonic() - seconds
+            self._dispatched += earlier.dispatched
+            self._spent += earlier.spent
+            self._failures_in_a_row, self._reached = earlier.failures_in_a_row, earlier.reached
 
     def admit(self) -> bool:
         with self._mutex:

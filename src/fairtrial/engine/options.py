@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Slot
+from fairtrial.core.stopping import Stopper
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,6 +20,8 @@ class RunOptions:
     retry_failed: bool = False
     """Keep the last run's correct cells and give each of the others a second try."""
     sandbox: str = "auto"
+    stopper: Stopper | None = None
+    """Lets another thread end the run, which then raises Cancelled."""
     until_decided: bool = False
     """Stop each comparison once an anytime-valid test says helps or hurts."""
     seed: int | None = None

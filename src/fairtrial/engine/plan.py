@@ -27,6 +27,8 @@ class Order:
     key: str = ""
     stored: int | None = None
     second_try: bool = False
+    fresh: bool = False
+    """Take no attempt from the store but `stored`."""
 
     @property
     def needs_dispatch(self) -> bool:

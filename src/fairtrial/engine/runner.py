@@ -71,6 +71,23 @@ class Runner:
         reason = self._budget.stop_reason
         return self._store.end_run(run, "stopped" if reason else "complete", reason)
 
+    @property
+    def budget(self) -> Budget:
+        return self._budget
+
+    def open(self, plan: Plan, orders: Sequence[Order]) -> Run:
+        """Start a run whose cells the caller will `fill`, and which it will end."""
+        plan = self._proven(plan, orders)
+        for notice in plan.notices:
+            self._watcher.warned(notice.message)
+        return self._store.start_run(self._options.name, plan, [order.slot for order in orders])
+
+    def fill(self, run: Run, orders: Sequence[Order]) -> None:
+        doable = [order for order in orders if order.arm or order.stored]
+        self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
+        for order in doable:
+            self._fill(run, order)
+
     def _proven(self, plan: Plan, orders: Sequence[Order]) -> Plan:
         tasks = list({order.task.id: order.task for order in orders}.values())
         prover = Prover(self._store, self.grader, self._watcher.proving)
@@ -95,7 +112,7 @@ class Runner:
     def _fill(self, run: Run, order: Order) -> Verdict | None:
         with self._same_key(order.key or order.slot):
             number = order.stored
-            if number is None and not (self._options.fresh or order.second_try):
+            if number is None and not (self._options.fresh or order.fresh or order.second_try):
                 number = self._store.reusable_attempt(order.key)  # an equal arm may have made it
             stored = self._store.attempt(number) if number else self._dispatch(order)
         if stored is None:

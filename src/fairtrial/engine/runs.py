@@ -26,6 +26,14 @@ from fairtrial.suite.prices import Prices
 def run_suite(
     suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
 ) -> Run:
+    runner, plan, orders = prepare_run(suite, store, sandbox, options, watcher)
+    return runner.run(plan, orders)
+
+
+def prepare_run(
+    suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+) -> tuple[Runner, Plan, list[Order]]:
+    """All that comes before a run starts. Raises InputError if it cannot."""
     runner = Runner(suite, store, sandbox, options, watcher)
     tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
     orders = plan_orders(suite, tasks, arms, store, options)
@@ -39,7 +47,7 @@ def run_suite(
         tasks={task.id: describe(task) for task in tasks},
         notices=list(notices_of(suite, arms, orders)),
     )
-    return runner.run(replace(plan, sequential=design_of(plan.arms, orders, options)), orders)
+    return runner, replace(plan, sequential=design_of(plan.arms, orders, options)), orders
 
 
 def regrade_run(

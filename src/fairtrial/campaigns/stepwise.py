@@ -1,0 +1,144 @@
+"""A campaign that a caller takes through one cell at a time, over many processes.
+
+It is an ordinary run. Between calls it stands as interrupted, and nothing holds the store.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from fairtrial.core.errors import FairtrialError, suggestion
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.run import Cell, Run
+from fairtrial.engine.budget import Spending
+from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.plan import Order
+from fairtrial.engine.runs import prepare_run
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.overrides import Overrides
+
+_CURRENT = "stepwise campaign"
+NO_CAMPAIGN = "no campaign was started in {}; call init_matrix first"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Campaign:
+    """What must outlast the process."""
+
+    manifest: str
+    agent: str | None = None
+    model: str | None = None
+    command: str | None = None
+    bead: str | None = None
+    reuse: bool = False
+    """Whether a stored attempt may stand for a cell."""
+    run: int = 0
+    began: float = 0.0
+    keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Of each task's attempts at the start, to tell when its task or arm has been edited."""
+    spending: Spending = field(default_factory=Spending)
+    last_task: str | None = None
+
+    @property
+    def overrides(self) -> Overrides:
+        return Overrides(self.agent, self.model, command=self.command)
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """What came of asking for one cell."""
+
+    run: Run
+    task: str
+    left: Sequence[str]
+    limit: str | None
+    """The limit that has been reached, by this cell or before it."""
+    ran: bool
+
+
+def current_campaign(store: Store) -> tuple[Campaign, Run]:
+    kept = store.memo(_CURRENT)
+    if kept is None:
+        raise FairtrialError(NO_CAMPAIGN.format(store.folder.parent))
+    campaign = Campaign(**kept | {"spending": Spending(**kept["spending"])})
+    return campaign, next(run for run in store.runs() if run.number == campaign.run)
+
+
+def keep_campaign(store: Store, campaign: Campaign) -> None:
+    store.keep_memo(_CURRENT, asdict(campaign))
+
+
+def open_campaign(
+    campaign: Campaign,
+    suite: Suite,
+    store: Store,
+    sandbox: Sandbox,
+    options: RunOptions,
+    watcher: Watcher,
+) -> Run:
+    """A run with every cell planned and none filled, which becomes the current campaign."""
+    if not all(task.repo for task in suite.tasks):
+        raise FairtrialError(f"{suite.path.name} is no repo matrix; run_suite runs any suite")
+    options = replace(options, fresh=not campaign.reuse)
+    runner, plan, orders = prepare_run(suite, store, sandbox, options, watcher)
+    run = runner.open(plan, orders)
+    keys: dict[str, list[str]] = {}
+    for order in orders:
+        keys.setdefault(order.slot.task, []).append(order.key)
+    keep_campaign(store, replace(campaign, run=run.number, began=time.time(), keys=keys))
+    return store.end_run(run, "interrupted", None)
+
+
+def fill_cell(
+    repo: str, name: str, suite: Suite, store: Store, sandbox: Sandbox, watcher: Watcher
+) -> Step:
+    """Dispatch and grade one task in one repo, for every arm and repeat that it still lacks."""
+    campaign, run = current_campaign(store)
+    task = _task_id(run, repo, name)
+    unfilled = {cell.slot: cell for cell in store.cells(run, task) if cell.graded is None}
+    if campaign.spending.reached or not unfilled:
+        return Step(run, task, tasks_left(store, run), campaign.spending.reached, ran=False)
+    runner, _, planned = prepare_run(suite, store, sandbox, RunOptions(tasks=[task]), watcher)
+    planned = [order for order in planned if order.slot.task == task]  # an id may look like a glob
+    if not unfilled.keys() <= {order.slot for order in planned}:
+        raise FairtrialError(f"{Path(campaign.manifest).name} has lost arms or repeats of '{task}'")
+    if [order.key for order in planned] != campaign.keys[task]:
+        watcher.warned(f"'{task}' or its arm was changed after the campaign began")
+    orders = [_order(o, unfilled[o.slot], campaign) for o in planned if o.slot in unfilled]
+    runner.budget.carry_on(campaign.spending, time.time() - campaign.began)
+    store.end_run(run, "running", None)
+    try:
+        runner.fill(run, orders)
+    finally:  # a cancelled dispatch counts too
+        campaign = replace(campaign, spending=runner.budget.spending())
+        ran = any(c.graded for c in store.cells(run, task) if c.slot in unfilled)
+        keep_campaign(store, replace(campaign, last_task=task) if ran else campaign)
+        left, limit = tasks_left(store, run), campaign.spending.reached
+        if left:
+            run = store.end_run(run, "stopped" if limit else "interrupted", limit)
+        else:
+            run = store.end_run(run, "complete", None)
+    return Step(run, task, left, limit, ran)
+
+
+def tasks_left(store: Store, run: Run) -> list[str]:
+    return list(dict.fromkeys(c.slot.task for c in store.cells(run) if c.graded is None))
+
+
+def _order(order: Order, cell: Cell, campaign: Campaign) -> Order:
+    """An attempt that was made and not graded, before a crash, is not paid for twice."""
+    stored = cell.attempt_id or (order.stored if campaign.reuse else None)
+    return replace(order, stored=stored, fresh=not campaign.reuse)
+
+
+def _task_id(run: Run, repo: str, name: str) -> str:
+    tasks = run.plan.tasks
+    here = {info.name or task: task for task, info in tasks.items() if info.repo == repo}
+    if not here:
+        repos = {info.repo for info in tasks.values() if info.repo}
+        raise FairtrialError(f"no repo '{repo}' in '{run.name}'; {suggestion(repo, repos)}")
+    if name not in here:
+        raise FairtrialError(f"no task '{name}' for repo '{repo}'; {suggestion(name, here)}")
+    return here[name]
