@@ -103,6 +103,14 @@ class Cell:
     seconds: float = 0.0
     analysis: str | None = None
     """Why it ended so, in the words of the writer or of the agent that drives the campaign."""
+    exit_code: int | None = None
+    files_changed: int | None = None
+
+    @property
+    def validation_passed(self) -> bool | None:
+        """None if no repo's validation ran."""
+        grades = self.graded.grades if self.graded else ()
+        return next((grade.finding.passed for grade in grades if grade.type == "validation"), None)
 
     @property
     def verdict(self) -> Verdict | None:

@@ -11,7 +11,7 @@ from fairtrial.core.files import File
 from fairtrial.core.grade import Grade
 from fairtrial.core.run import Cell, Run
 from fairtrial.reporting.json_format import cell_json, grade_json
-from fairtrial.reporting.layout import WIDTH, dollars, printable
+from fairtrial.reporting.layout import WIDTH, counted, dollars, printable
 from fairtrial.reporting.transcripts import transcript_text
 from fairtrial.store import Store, StoredAttempt
 
@@ -57,7 +57,6 @@ def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
         "checks": [_evidence_json(grade) for grade in graded.grades] if graded else [],
         "usage": asdict(attempt.usage),
         "stderr": attempt.stderr,
-        "exit_code": attempt.exit_code,
         "signal": attempt.signal,
         "cut_off": attempt.cut_off,
         "transcript": asdict(attempt.transcript) if attempt.transcript else None,
@@ -116,6 +115,12 @@ def _facts(cell: Cell, stored: StoredAttempt) -> str:
     facts += ["second try"] * cell.second_try
     if attempt.exit_code is not None:
         facts.append(f"exit {attempt.exit_code}")
+    if attempt.signal:
+        facts.append(attempt.signal)
+    if attempt.changes:
+        facts.append(f"{counted(len(attempt.changes), 'file')} changed")
+    if cell.validation_passed is not None:
+        facts.append(f"validation {'passed' if cell.validation_passed else 'failed'}")
     if attempt.program_version:
         facts.append(f"version {attempt.program_version}")
     if usage.model:

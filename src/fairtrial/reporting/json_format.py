@@ -31,6 +31,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},
         "reach": [asdict(reach) for reach in report.reach],
+        "matrix": {arm: asdict(grid) for arm, grid in report.matrix.items()},
         "clusters": [asdict(cluster) for cluster in report.clusters],
         "delta": asdict(report.delta) if report.delta else None,
         "proof": asdict(report.proof),
@@ -59,6 +60,9 @@ def cell_json(cell: Cell) -> dict[str, Any]:
         "cost": cell.usage.cost,
         "stage": cell.usage.stage,
         "seconds": cell.seconds,
+        "exit_code": cell.exit_code,
+        "files_changed": cell.files_changed,
+        "validation_passed": cell.validation_passed,
         **({"analysis": cell.analysis} if cell.analysis else {}),
     }
 

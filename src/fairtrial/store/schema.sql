@@ -14,7 +14,9 @@ CREATE TABLE attempts (
     input TEXT NOT NULL,       -- blob: the task's prompt and starting files
     body TEXT NOT NULL,        -- blob: the attempt
     usage TEXT NOT NULL,       -- JSON, repeated here so that a report reads no blob
-    seconds REAL NOT NULL
+    seconds REAL NOT NULL,
+    exit_code INTEGER,
+    files_changed INTEGER NOT NULL
 );
 CREATE INDEX attempts_by_key ON attempts (key);
 

@@ -56,10 +56,11 @@ class Store(Notes):
         made = _now()
         with self._db.transaction():
             number = self._db.change(
-                "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(key, made, reusable),
                 *(codec.put_input(self._db, given), codec.put_attempt(self._db, attempt)),
                 *(json.dumps(codec.shallow(attempt.usage)), attempt.seconds),
+                *(attempt.exit_code, len(attempt.changes)),
             )
         return StoredAttempt(number, key, made, given, attempt)
 
@@ -177,8 +178,8 @@ class Store(Notes):
     def cells(self, run: Run, task: str | None = None, *, evidence: bool = False) -> list[Cell]:
         """The run's cells in order. Answers, outputs and single tests come with `evidence`."""
         rows = self._db.query(
-            "SELECT task, arm, repeat, attempt, reused, second_try, result, answer, usage, seconds"
-            " FROM cells LEFT JOIN attempts ON attempts.id = attempt"
+            "SELECT task, arm, repeat, attempt, reused, second_try, result, answer, usage, seconds,"
+            " exit_code, files_changed FROM cells LEFT JOIN attempts ON attempts.id = attempt"
             f" WHERE run = ? AND {'? IS NULL' if task is None else 'task = ?'} ORDER BY position",
             *(run.number, task),
         )
@@ -214,6 +215,8 @@ class Store(Notes):
                 graded=graded(row[6], row[7]) if row[6] else None,
                 usage=usage(row[8]),
                 seconds=row[9] or 0.0,
+                exit_code=row[10],
+                files_changed=row[11],
                 analysis=analyses.get((row[3], json.loads(row[6])[0]))
                 if analyses and row[6]
                 else None,

@@ -67,10 +67,6 @@ class Spot:
     def problem(self, cause: str) -> Problem:
         return Problem(cause, self.file, self.line)
 
-    def holding(self, value: object) -> "Spot":
-        """Another value, as if it were written here."""
-        return Spot(value, self.file, self.line)
-
     def fields(self) -> dict[str, "Spot"]:
         """The keys of this mapping that have a value."""
         keys = self.value if isinstance(self.value, dict) else ()
@@ -81,10 +77,10 @@ class Spot:
         if isinstance(parts, dict):
             block = _Block({key: part.value for key, part in parts.items()})
             block.lines = {key: part.line for key, part in parts.items()}
-            return self.holding(block)
+            return Spot(block, self.file, self.line)
         items = _Items(part.value for part in parts)
         items.lines = [part.line for part in parts]
-        return self.holding(items)
+        return Spot(items, self.file, self.line)
 
 
 class Problems:
