@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
+from fairtrial.campaigns import tickets
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
@@ -40,6 +41,7 @@ __all__ = [
     "Watcher",
     "audit",
     "dry_run",
+    "file_tickets",
     "load",
     "regrade",
     "report",
@@ -119,6 +121,18 @@ def report(
     with open_store(path, store) as opened:
         earlier = opened.run(against) if against else None
         return build_report(opened, opened.run(run), earlier, by, prices)
+
+
+def file_tickets(
+    path: AnyPath | None = None,
+    *,
+    store: AnyPath | None = None,
+    run: str | None = None,
+    bead: str | None = None,
+) -> tickets.Filing | None:
+    """File a run's failure clusters under `bead`, else under the parent that it remembers."""
+    with open_store(path, store) as opened:
+        return tickets.file_tickets(opened, opened.run(run), _locate(path, store)[0].parent, bead)
 
 
 def examine(

@@ -45,3 +45,6 @@ SandboxName = Annotated[
     str,
     Option("--sandbox", metavar="auto|bubblewrap|none", help="With none, code runs unconfined."),
 ]
+Bead = Annotated[
+    str | None, Option("--bead", metavar="ID", help="File each failure cluster under this bead.")
+]

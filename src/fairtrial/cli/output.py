@@ -25,6 +25,13 @@ def print_report(
         sys.stdout.write(text_format.render(report, where=suite_arguments(suite, store)))
 
 
+def file_tickets(report: Report, suite: Path | None, store: Path | None, bead: str | None) -> None:
+    from fairtrial import api
+
+    if filing := api.file_tickets(suite, store=store, run=report.run.name, bead=bead):
+        say(filing.message)
+
+
 def print_forecast(forecast: Forecast, form: ReportFormat) -> None:
     from fairtrial.reporting.forecast import forecast_json, forecast_text
 

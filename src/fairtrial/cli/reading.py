@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from fairtrial.cli.gates import FailUnder, Require, gated_status
-from fairtrial.cli.options import Arms, Format, ReportFormat, RunName, StorePath, SuitePath
-from fairtrial.cli.output import print_report
+from fairtrial.cli.options import Arms, Bead, Format, ReportFormat, RunName, StorePath, SuitePath
+from fairtrial.cli.output import file_tickets, print_report
 
 Against = Annotated[
     str | None, Option(metavar="NAME", help="The run to compare with. [default: the one before]")
@@ -32,6 +32,7 @@ def report(
     by: By = None,
     form: Format = ReportFormat.TEXT,
     reprice: Annotated[bool, Option("--reprice", help="Use today's prices.")] = False,
+    bead: Bead = None,
     fail_under: FailUnder = None,
     require: Require = None,
 ) -> None:
@@ -40,6 +41,7 @@ def report(
 
     found = api.report(suite, store=store, run=run, against=against, by=by or (), reprice=reprice)
     print_report(found, form, suite, store)
+    file_tickets(found, suite, store, bead)
     if fail_under is not None or require:
         raise Exit(gated_status(found, fail_under, require))
 

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import (
     Arms,
+    Bead,
     Format,
     Jobs,
     NewName,
@@ -21,7 +22,7 @@ from fairtrial.cli.options import (
     SuitePath,
     Tasks,
 )
-from fairtrial.cli.output import exit_status, print_forecast, print_report, say
+from fairtrial.cli.output import exit_status, file_tickets, print_forecast, print_report, say
 
 
 class Filter(StrEnum):
@@ -58,6 +59,7 @@ def run(
     command: Annotated[
         str | None, Option(metavar="LINE", help="Use this shell line as the agent.")
     ] = None,
+    bead: Bead = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only list what would be dispatched, and its cost.")
     ] = False,
@@ -76,6 +78,7 @@ def run(
         retry_failed=only is Filter.FAILED,
         until_decided=until is Until.DECIDED,
         seed=seed,
+        bead=bead,
         sandbox=sandbox,
     )
     overrides = api.Overrides(agent, model, options.arms, command)
@@ -88,6 +91,8 @@ def run(
     with progress(loaded) as watcher:
         report = api.run(loaded, options, watcher)
     print_report(report, form, suite, store)
+    if report.run.status != "interrupted":
+        file_tickets(report, suite, store, bead)
     raise typer.Exit(gated_status(report, fail_under, require))
 
 

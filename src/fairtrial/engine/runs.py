@@ -46,6 +46,7 @@ def prepare_run(
         arms={name: arm.info for name, arm in arms.items()},
         tasks={task.id: describe(task) for task in tasks},
         notices=list(notices_of(suite, arms, orders)),
+        bead=options.bead or _unfinished_bead(store, options),
     )
     return runner, replace(plan, sequential=design_of(plan.arms, orders, options)), orders
 
@@ -90,6 +91,12 @@ def obstacles_to(suite: Suite, orders: Sequence[Order], prices: Prices) -> list[
             )
             problems.append(Problem(cause))
     return problems
+
+
+def _unfinished_bead(store: Store, options: RunOptions) -> str | None:
+    """A resumed campaign keeps its parent bead."""
+    last = None if options.fresh else store.previous_run()
+    return last.plan.bead if last and last.status != "complete" else None
 
 
 def _drift(suite: Suite, source: Run, orders: Sequence[Order], store: Store) -> list[Notice]:
