@@ -9,10 +9,14 @@ from tempfile import TemporaryDirectory
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
 from fairtrial.campaigns import tickets
+from fairtrial.campaigns import stepwise
+from fairtrial.campaigns.archive import Archived, archive_run
+from fairtrial.campaigns.previous import compared_with
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.protocols import Sandbox
+from fairtrial.core.run import Run
 from fairtrial.core.stopping import Stopper
 from fairtrial.engine.diagnosis import Diagnosis
 from fairtrial.engine.forecast import forecast_run
@@ -39,6 +43,7 @@ __all__ = [
     "Stopper",
     "Suite",
     "Watcher",
+    "archive",
     "audit",
     "dry_run",
     "file_tickets",
@@ -69,7 +74,8 @@ def load(
 def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None = None) -> Report:
     """Dispatch what the store lacks, grade it all and report."""
     with _working_on(suite, options) as (store, sandbox):
-        return build_report(store, run_suite(suite, store, sandbox, options, watcher or Watcher()))
+        made = run_suite(suite, store, sandbox, options, watcher or Watcher())
+        return build_report(store, made, compared_with(store, made, suite.path.parent))
 
 
 def dry_run(suite: Suite, options: RunOptions = _DEFAULTS) -> Forecast:
@@ -119,8 +125,9 @@ def report(
     """A stored run, by default the latest. Only `reprice` reads the suite file."""
     prices = Prices(load_prices(_locate(path, store)[0])) if reprice else None
     with open_store(path, store) as opened:
-        earlier = opened.run(against) if against else None
-        return build_report(opened, opened.run(run), earlier, by, prices)
+        chosen = opened.run(run)
+        earlier = compared_with(opened, chosen, _locate(path, store)[0].parent, against)
+        return build_report(opened, chosen, earlier, by, prices)
 
 
 def file_tickets(
@@ -133,6 +140,36 @@ def file_tickets(
     """File a run's failure clusters under `bead`, else under the parent that it remembers."""
     with open_store(path, store) as opened:
         return tickets.file_tickets(opened, opened.run(run), _locate(path, store)[0].parent, bead)
+
+
+def open_campaign(
+    suite: Suite, campaign: stepwise.Campaign, options: RunOptions, watcher: Watcher
+) -> Run:
+    """Plan a repo matrix, whose cells `run_cell` then fills one at a time."""
+    with _working_on(suite, options) as (store, sandbox):
+        return stepwise.open_campaign(campaign, suite, store, sandbox, options, watcher)
+
+
+def run_cell(
+    folder: Path, repo: str, task: str, options: RunOptions, watcher: Watcher
+) -> stepwise.Step:
+    """One cell of the current campaign of the store in `folder`."""
+    with stepwise.campaign_store(folder) as store:
+        campaign, _ = stepwise.current_campaign(store)
+    suite = load(campaign.manifest, store=folder, overrides=campaign.overrides)
+    with _working_on(suite, options) as (store, sandbox):
+        return stepwise.fill_cell(repo, task, suite, store, sandbox, watcher)
+
+
+def archive(
+    path: AnyPath | None = None, *, store: AnyPath | None = None, run: str | None = None
+) -> list[Archived]:
+    """Write a stored run to `campaigns/<name>/` beside the suite. Edited files are kept."""
+    folder = _locate(path, store)[0].parent
+    with open_store(path, store) as opened:
+        chosen = opened.run(run)
+        found = build_report(opened, chosen, compared_with(opened, chosen, folder))
+        return archive_run(opened, chosen, found, folder)
 
 
 def examine(

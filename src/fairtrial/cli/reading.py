@@ -12,7 +12,8 @@ from fairtrial.cli.options import Arms, Bead, Format, ReportFormat, RunName, Sto
 from fairtrial.cli.output import file_tickets, print_report
 
 Against = Annotated[
-    str | None, Option(metavar="NAME", help="The run to compare with. [default: the one before]")
+    str | None,
+    Option(metavar="NAME", help="A run or .jsonl to compare with. [default: the run before]"),
 ]
 By = Annotated[
     list[str] | None, Option(metavar="TAG", help="Every row for this tag, or `split`; repeatable.")
@@ -92,6 +93,14 @@ def export(
                 if (stored.id, cell.slot) not in seen:
                     seen.add((stored.id, cell.slot))
                     print(json.dumps(as_json(chosen, cell, stored)))
+
+
+def archive(suite: SuitePath = None, store: StorePath = None, run: RunName = None) -> None:
+    """Write a run's results and learnings to campaigns/<name>/."""
+    from fairtrial import api
+
+    for file in api.archive(suite, store=store, run=run):
+        print(file)
 
 
 def runs(

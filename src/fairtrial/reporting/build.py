@@ -7,8 +7,9 @@ from fairtrial.reporting.arms import rank_arms, summarise_arm
 from fairtrial.reporting.clusters import cluster_failures, labeller
 from fairtrial.reporting.comparisons import compare_arms
 from fairtrial.reporting.costs import new_spend, repriced
-from fairtrial.reporting.delta import compare_runs, renamed_arms
+from fairtrial.reporting.delta import Imported, compare_runs, previous_campaign, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
+from fairtrial.reporting.matrix import grids
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
 from fairtrial.reporting.questions import role_notices, summarise_roles
@@ -23,7 +24,7 @@ from fairtrial.suite.prices import Prices
 def build_report(
     store: Store,
     run: Run,
-    against: Run | None = None,
+    against: Run | Imported | None = None,
     by: Sequence[str] = (),
     prices: Prices | None = None,
 ) -> Report:
@@ -39,10 +40,14 @@ def build_report(
     stages = stages_lost_at(cells)
     arms = {name: summarise_arm(by_arm.get(name, ()), plan, tags, stages) for name in plan.arms}
     delta = None
-    if earlier := against or store.previous_run(run):
-        # Unasked, two names are two arms: `run --arm a` may simply have come before `run --arm b`.
-        renamed = renamed_arms(plan, earlier.plan) if against else {}
-        delta = compare_runs(by_arm, earlier, store.cells(earlier), renamed, label)
+    if earlier := against or previous_campaign(store, run):
+        if isinstance(earlier, Imported):
+            delta = compare_runs(by_arm, earlier, earlier.cells, {}, label)
+            notices += earlier.notices
+        else:
+            # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.
+            renamed = renamed_arms(plan, earlier.plan) if against else {}
+            delta = compare_runs(by_arm, earlier, store.cells(earlier), renamed, label)
         if against and not delta.arms:
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
             notices.append(Notice("nothing_to_compare", message))
@@ -56,7 +61,7 @@ def build_report(
         arms=arms,
         comparisons=comparisons,
         reach=reaches(by_arm, arms, plan),
-        clusters=cluster_failures(graded, label),
+        clusters=cluster_failures(graded, label, plan),
         delta=delta,
         warnings=[*_doubts(run, graded), *notices, *plan.notices],
         cells=graded,
@@ -68,6 +73,7 @@ def build_report(
         proof=summarise_proof(plan),
         unanimous=unanimous_tasks(by_arm, plan),
         skill_use=skill_use,
+        matrix=grids(by_arm, plan),
         roles=roles,
     )
 

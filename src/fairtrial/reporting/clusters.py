@@ -4,14 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Plan, Slot
+from fairtrial.core.outcome import Outcome, Verdict
+from fairtrial.core.run import Cell, Graded, Plan, Slot
 from fairtrial.reporting.model import Cluster
 
+_SIGNAL = r"\bSIG[A-Z0-9]+\b"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_SOURCE = "py|go|rs|[cm]?js|[jt]sx|ts|java|kt|rb|exs?|c|h|cpp|json|toml|ya?ml|md|txt"
 _PARTICULARS = (
-    (re.compile(r"0x[0-9a-fA-F]+|\b[0-9a-f]{7,}\b"), "<id>"),
-    (re.compile(r"(?:[\w.~-]*/)+[\w.-]+"), "<path>"),
-    (re.compile(r"(?<!status )(?<!HTTP )\b\d+(?:\.\d+)?"), "<n>"),
+    (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
+    (re.compile(r"0x[0-9a-fA-F]+|\b(?=\d*[a-f])[0-9a-f]{7,}\b|\breq_\w{8,}"), "<id>"),
+    (re.compile(rf"(?:\w+:/)?(?:[\w.~@-]*/)+[\w.@-]+|\b[\w.-]+\.(?:{_SOURCE})\b"), "<path>"),
+    (re.compile(r"(?<!status )(?<!HTTP )(?<!API Error: )\b\d+(?:[.,:hm]\d+)*"), "<n>"),
 )
 
 
@@ -26,19 +30,41 @@ def labeller(cells: Sequence[Cell], plan: Plan) -> Callable[[Slot], str]:
     return label
 
 
-def cluster_failures(cells: Sequence[Cell], label: Callable[[Slot], str]) -> list[Cluster]:
-    members = defaultdict(list)
+def cluster_failures(
+    cells: Sequence[Cell], label: Callable[[Slot], str], plan: Plan
+) -> list[Cluster]:
+    """In a repo matrix every cell that did not pass is a failure; elsewhere, no wrong answer is."""
+    alike: dict[tuple[Outcome, str], list[Slot]] = defaultdict(list)
     for cell in cells:
-        if cell.graded and cell.verdict in (Verdict.FAILED, Verdict.EXCLUDED):
-            members[cell.graded.outcome, _signature(cell.graded.detail)].append(label(cell.slot))
+        in_repo = plan.tasks[cell.slot.task].repo is not None
+        broke = cell.verdict in (Verdict.FAILED, Verdict.EXCLUDED)
+        if cell.graded and (broke or (in_repo and cell.verdict is not Verdict.CORRECT)):
+            alike[cell.graded.outcome, _signature(cell.graded)].append(cell.slot)
+    members: dict[tuple[Outcome, str], list[str]] = defaultdict(list)
+    for (outcome, signature), slots in alike.items():
+        infos = [plan.tasks[slot.task] for slot in slots]
+        signature = _without(signature, {info.repo for info in infos}, "<repo>")
+        signature = _without(signature, {info.name for info in infos}, "<task>")
+        members[outcome, signature] += map(label, slots)
     clusters = [Cluster(*cause, names) for cause, names in members.items() if len(names) > 1]
     return sorted(clusters, key=lambda cluster: -len(cluster.cells))
 
 
-def _signature(detail: str) -> str:
-    if signal := re.search(r"\bSIG[A-Z0-9]+\b", detail):
+def _signature(graded: Graded) -> str:
+    if graded.outcome is Outcome.CRASH and (signal := re.search(_SIGNAL, graded.detail)):
         return signal[0]
-    detail = " ".join(detail[:300].split())
+    detail = " ".join(_COLOUR.sub("", graded.detail[:400]).split())
     for pattern, stand_in in _PARTICULARS:
         detail = pattern.sub(stand_in, detail)
     return detail
+
+
+def _without(signature: str, names: set[str | None], stand_in: str) -> str:
+    """A word that the errors of several repos or tasks share is not the name of one of them."""
+    name = next(iter(names))
+    if len(names) > 1 or not name:
+        return signature
+    # What stands before the first colon is our own wording, where a name like "the" is no name.
+    lead, colon, said = signature.partition(": ")
+    lead = lead.replace(f"'{name}'", f"'{stand_in}'").replace(f"repo {name} ", f"repo {stand_in} ")
+    return lead + colon + re.sub(rf"(?<![\w<-]){re.escape(name)}(?![\w-])", stand_in, said)

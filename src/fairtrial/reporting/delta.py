@@ -1,12 +1,39 @@
 """What changed since an earlier run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Plan, Run, Slot
+from fairtrial.core.run import Cell, Notice, Plan, Run, Slot
+from fairtrial.reporting.matrix import is_matrix
 from fairtrial.reporting.model import Delta
 from fairtrial.reporting.shifts import shift_between
 from fairtrial.reporting.tallies import by_task, grouped, shares_correct
+from fairtrial.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """An earlier campaign that is not in the store."""
+
+    name: str
+    cells: Sequence[Cell]
+    notices: Sequence[Notice] = ()
+
+
+def previous_campaign(store: Store, run: Run) -> Run | None:
+    """The run before this one. In a matrix, the unfinished runs that it carries on are skipped."""
+    earlier = store.previous_run(run)
+    if not is_matrix(run.plan):
+        return earlier
+    attempts = {cell.slot: cell.attempt_id for cell in store.cells(run)}
+    while earlier and earlier.status != "complete":
+        for cell in store.cells(earlier):
+            tried_anew = attempts.get(cell.slot) not in (None, cell.attempt_id)
+            if tried_anew and cell.graded and cell.graded.outcome.reusable:
+                return earlier
+        earlier = store.previous_run(earlier)
+    return earlier
 
 
 def renamed_arms(plan: Plan, earlier: Plan) -> dict[str, str]:
@@ -18,7 +45,7 @@ def renamed_arms(plan: Plan, earlier: Plan) -> dict[str, str]:
 
 def compare_runs(
     by_arm: Mapping[str, Sequence[Cell]],
-    earlier: Run,
+    earlier: Run | Imported,
     earlier_cells: Sequence[Cell],
     renamed: Mapping[str, str],
     label: Callable[[Slot], str],

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from fairtrial.core.audit import AuditFinding
+from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Notice, Plan, Status
 from fairtrial.reporting.questions import RoleSummary
 
@@ -180,6 +181,38 @@ class Reach:
 
 
 @dataclass(frozen=True, slots=True)
+class Square:
+    """One task in one repo, with an outcome for each repeat that has run."""
+
+    repo: str
+    task: str
+    outcomes: Sequence[Outcome]
+    second_try: bool
+    passed_before: bool
+
+
+@dataclass(frozen=True, slots=True)
+class GridLine:
+    """A row, a column or the whole of a grid, in cells. `counted` leaves out the excluded."""
+
+    name: str
+    passed: int
+    counted: int
+    excluded: int
+    rate: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """One arm's repo matrix. `repos` and `tasks` come worst first."""
+
+    total: GridLine
+    squares: Sequence[Square]
+    repos: Sequence[GridLine]
+    tasks: Sequence[GridLine]
+
+
+@dataclass(frozen=True, slots=True)
 class Cluster:
     outcome: str
     signature: str
@@ -236,6 +269,8 @@ class Report:
     proof: ProofSummary
     unanimous: Unanimous
     skill_use: Mapping[str, SkillSummary]
+    matrix: Mapping[str, Grid]
+    """By arm; empty for a suite without repos."""
     roles: Mapping[str, RoleSummary]
     """The arms that were asked something but are not on trial."""
 

@@ -16,9 +16,10 @@ def delta(report: Report) -> Iterator[str]:
         yield from wrap(f"Since {since.against}: no change on the tasks in both runs.", rest="  ")
         return
     yield clip(f"Since {since.against}:", WIDTH)
+    most = 30 if report.matrix else 5
     for word, names in (("fixed", since.fixed), ("regressed", since.regressed)):
         if names:
-            yield from wrap(f"{len(names):,} {word}: {some_of(names)}", "  ", "    ")
+            yield from wrap(f"{len(names):,} {word}: {some_of(names, most)}", "  ", "    ")
     for name, shift in moved.items():
         was = f" (was {since.renamed[name]})" if name in since.renamed else ""
         yield from wrap(f"{name}{was}, on {counted(shift.tasks, 'task')} in both runs:", "  ")

@@ -1,0 +1,125 @@
+"""intermix's JSON Lines log: read as an earlier campaign, and written for the archive."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from fairtrial.core.errors import InputError, Problem, suggestion
+from fairtrial.core.outcome import Outcome
+from fairtrial.core.run import Cell, Graded, Notice, Run, Slot
+from fairtrial.reporting.delta import Imported
+from fairtrial.reporting.tallies import grouped
+from fairtrial.store import Store, StoredAttempt
+from fairtrial.suite.reading import refuse, shown
+from fairtrial.suite.records import Record, scan_records
+
+_READ_AS: Mapping[str, Outcome | None] = {
+    **{str(outcome): outcome for outcome in Outcome},
+    "wrong_approach": Outcome.PARTIAL,
+    "skipped": None,
+}
+# intermix has one word for all that is not the agent's fault.
+_WRITTEN_AS = dict.fromkeys((Outcome.PROVIDER_ERROR, Outcome.GRADER_ERROR), Outcome.SETUP_FAILURE)
+
+
+def read_log(path: Path, arms: Sequence[str]) -> Imported:
+    """The last campaign in the file that has results. A row with no arm stands for all `arms`."""
+    segments: list[dict[Slot, Cell]] = [{}]
+    problems: list[Problem] = []
+    archived = None
+    for row in scan_records(path):
+        if isinstance(row, Problem):
+            problems.append(row)
+        elif row.fields.get("type") == "config":
+            # An archive of several arms has a segment for each, and they are one campaign.
+            run = (row.fields.get("name"), row.fields.get("timestamp"))
+            if "arm" not in row.fields or run != archived:
+                segments.append({})
+            archived = run
+        elif row.fields.get("type") == "cell_result":
+            try:
+                segments[-1] |= {cell.slot: cell for cell in _cells(row, arms)}
+            except InputError as error:
+                problems += error.problems
+    cells = next(filter(None, reversed(segments)), None)
+    if cells is None:
+        if problems:
+            raise InputError(*problems[:5])
+        raise refuse(path, 'it holds no result; expected rows with "type":"cell_result"')
+    notices = [
+        Notice("previous_campaign", f"{len(problems)} line(s) left out of the comparison; {first}")
+        for first in problems[:1]
+    ]
+    return Imported(shown(path), list(cells.values()), notices)
+
+
+def _cells(row: Record, arms: Sequence[str]) -> list[Cell]:
+    task = f"{row.text('repo')}:{row.text('task')}"
+    word, repeat = row.text("outcome").strip().lower(), row.fields.get("repeat", 0)
+    if word not in _READ_AS:
+        raise InputError(row.problem(f"unknown outcome '{word}'; {suggestion(word, _READ_AS)}"))
+    if not isinstance(repeat, int):
+        raise InputError(row.problem("'repeat' must be a whole number"))
+    if (outcome := _READ_AS[word]) is None:
+        return []
+    own = [row.text("arm")] if "arm" in row.fields else arms
+    return [Cell(Slot(task, arm, repeat), graded=Graded(outcome)) for arm in own]
+
+
+def log_text(store: Store, run: Run) -> str:
+    """Without spaces, as intermix finds a row's type by searching its bytes."""
+    return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in _rows(store, run))
+
+
+def _rows(store: Store, run: Run) -> Iterator[dict[str, object]]:
+    for arm, cells in grouped(store.cells(run), lambda cell: cell.slot.arm).items():
+        whose = {"arm": arm} if len(run.plan.arms) > 1 else {}
+        places = [_place(run, cell) for cell in cells]
+        yield {
+            "type": "config",
+            "name": run.name,
+            **whose,
+            "repo_ids": list(dict.fromkeys(repo for repo, _ in places)),
+            "task_ids": list(dict.fromkeys(task for _, task in places)),
+            "total_cells": len(cells),
+            "bead_id": run.plan.bead or "",
+            "timestamp": run.started,
+        }
+        for cell, (repo, task) in zip(cells, places, strict=True):
+            if cell.graded and cell.attempt_id is not None:
+                facts = _facts(cell, cell.graded, store.attempt(cell.attempt_id))
+                yield {"type": "cell_result", "repo": repo, "task": task, **whose, **facts}
+
+
+def _place(run: Run, cell: Cell) -> tuple[str, str]:
+    info = run.plan.tasks[cell.slot.task]
+    return info.repo or "", info.name or cell.slot.task
+
+
+def _facts(cell: Cell, graded: Graded, stored: StoredAttempt) -> dict[str, object]:
+    attempt, usage = stored.attempt, cell.usage
+    outcome = _WRITTEN_AS.get(graded.outcome, graded.outcome)
+    reason = graded.detail if outcome is graded.outcome else f"{graded.outcome}: {graded.detail}"
+    validations = [grade for grade in graded.grades if grade.type == "validation"]
+    optional = {
+        "tokens_used": (usage.input_tokens or 0) + (usage.output_tokens or 0),
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cache_creation_tokens": usage.cache_write_tokens,
+        "cache_read_tokens": usage.cache_read_tokens,
+        "failure_reason": outcome is not Outcome.SUCCESS and reason,
+        "repeat": cell.slot.repeat,
+        "second_try": cell.second_try,
+    }
+    return {
+        "outcome": outcome,
+        "validation_passed": all(grade.finding.passed for grade in validations)
+        if validations
+        else outcome is Outcome.SUCCESS,
+        "duration_ms": round(cell.seconds * 1000),
+        "exit_code": -1 if attempt.exit_code is None else attempt.exit_code,
+        "files_changed": len(attempt.changes),
+        "llm_analysis": cell.analysis or "",
+        **{key: value for key, value in optional.items() if value},
+        "timestamp": stored.made,
+    }

@@ -1,0 +1,71 @@
+import pytest
+
+import fairtrial
+from fairtrial.reporting.text_format import render
+from tests.support.stored_campaigns import campaign
+
+EXITED = "tool_failure the program exited with status 1: "
+
+
+def test_the_grid_shows_each_cell_and_ranks_the_worst(project):
+    results = {
+        "chi:test": "success",
+        "chi:fix": "partial",
+        "cobra:test": "timeout",
+        "cobra:fix": "crash",
+        "zod:test": "setup_failure",
+        "zod:fix": None,
+    }
+    campaign(project, results, again=["chi:test"])
+    report = fairtrial.report(project.folder)
+    lines = [" ".join(line.split()) for line in render(report).splitlines()]
+    assert "Pass rate: 1/4 (25.0%), 1 excluded" in lines
+    assert lines[lines.index("repo test fix") + 1 :][:4] == [
+        "chi pass* partial",
+        "cobra timeout crash",
+        "zod setup_failure not run",
+        "* second try",
+    ]
+    assert [line.name for line in report.matrix["mine"].repos] == ["cobra", "chi", "zod"]
+    assert lines[lines.index("Worst tasks:") + 1] == "fix 0/2 (0.0%)"
+
+
+def test_a_wide_matrix_fits_a_terminal_and_loses_no_cell(project):
+    cells = [f"{'long-' * 9}{n % 3}:a-task-with-a-long-name-{n}" for n in range(30)]
+    campaign(project, dict.fromkeys(cells, "context_limit"))
+    grid = render(fairtrial.report(project.folder)).partition("Failure clusters")[0]
+    assert max(map(len, grid.splitlines())) <= 80
+    assert grid.count("context_limit") == 30
+
+
+@pytest.mark.parametrize(
+    ("chi", "cobra", "together"),
+    [
+        ("open /tmp/a1/x.go:12: denied", "open /var/b/y.go:7:3: denied", True),
+        ("nil at 0xc000a1 in mux.go after 1m30s", "nil at 0x7f in args.go after 2.5s", True),
+        ("cannot index chi", "cannot index cobra", True),
+        ("no module named chi", "no module named chi", True),
+        ("no module named yaml", "no module named toml", False),
+        ("HTTP 401", "HTTP 429", False),
+        ("error E0308", "error E0425", False),
+        ("SIGNATURE is missing", "SIGNATURE has expired", False),
+    ],
+)
+def test_failures_cluster_by_cause(project, chi, cobra, together):
+    campaign(project, {"chi:t": EXITED + chi, "cobra:t": EXITED + cobra})
+    found = [cluster.cells for cluster in fairtrial.report(project.folder).clusters]
+    assert found == [["chi:t", "cobra:t"]] * together
+
+
+def test_a_resumed_campaign_is_compared_with_the_one_before_its_start(project):
+    campaign(project, {"a:t": "crash", "b:t": "success"}, name="monday")
+    campaign(project, {"a:t": "success", "b:t": None}, status="interrupted")
+    campaign(project, {"a:t": "success", "b:t": "partial"})
+    delta = fairtrial.report(project.folder).delta
+    assert (delta.against, delta.fixed, delta.regressed) == ("monday", ["a:t"], ["b:t"])
+
+
+def test_a_stopped_campaign_that_is_tried_anew_is_the_previous_one(project):
+    campaign(project, {"a:t": "crash", "b:t": None}, status="stopped")
+    campaign(project, {"a:t": "success", "b:t": "success"})
+    assert fairtrial.report(project.folder).delta.fixed == ["a:t"]
