@@ -9,11 +9,15 @@ from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.intermix import as_suite
 from fairtrial.suite.overrides import Overrides
+from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
 from fairtrial.suite.settings import Place
 from fairtrial.suite.tasks import Registries, TaskReader
+
+MATRIX_MAX_CELLS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +47,17 @@ def load_suite(
     if not os.path.lexists(path):
         hint = "give the path of one, or see an example with `fairtrial demo`"
         raise InputError(Problem(f"no suite file at {path}; {hint}"))
-    root = read_yaml(path)
     problems = Problems()
+    replaced = overrides is not None and overrides.names_a_program
+    root = as_suite(read_yaml(path), path, problems, own_arm=not replaced)
     place = Place(path.parent, private=(path, store))
     settings = problems.validate(SuiteSettings, root, place)
 
     scaffolds = ScaffoldReader(root, place, problems)
     reader = TaskReader(registries, place, problems, scaffolds)
     reader.weights = settings.weights if settings else {}
-    tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600)
+    repos = RepoReader(root, place, problems)
+    tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600, repos)
     if root.has("tasks") and not root.entries("tasks"):
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 
@@ -61,6 +67,9 @@ def load_suite(
     writer = _open_role("writer", root, registries, place, problems) if arms else None
     problems.raise_any()
     assert settings is not None
+    limits = settings.limits
+    if repos.ids and limits.max_cells is None:
+        limits = limits.model_copy(update={"max_cells": MATRIX_MAX_CELLS})
     return Suite(
         name=settings.name or (path.parent.name if path.stem == "fairtrial" else path.stem),
         path=path,
@@ -68,7 +77,7 @@ def load_suite(
         tasks=tasks,
         arms=opened,
         repeats=settings.repeats,
-        limits=settings.limits,
+        limits=limits,
         prices=settings.prices,
         private=place.private,
         writer=writer,
@@ -80,7 +89,8 @@ def load_prices(path: Path) -> Mapping[str, PriceSettings]:
     if not os.path.lexists(path):
         return {}
     problems = Problems()
-    settings = problems.validate(SuiteSettings, read_yaml(path), Place(path.parent))
+    root = as_suite(read_yaml(path), path, problems)
+    settings = problems.validate(SuiteSettings, root, Place(path.parent))
     problems.raise_any()
     assert settings is not None
     return settings.prices
