@@ -54,7 +54,7 @@ def read_log(path: Path, arms: Sequence[str]) -> Imported:
 
 
 def _cells(row: Record, arms: Sequence[str]) -> list[Cell]:
-    task = f"{row.text('repo')}:{row.text('task')}"
+    task = f"{row.text('repo').strip()}:{row.text('task').strip()}"
     word, repeat = row.text("outcome").strip().lower(), row.fields.get("repeat", 0)
     if word not in _READ_AS:
         raise InputError(row.problem(f"unknown outcome '{word}'; {suggestion(word, _READ_AS)}"))
