@@ -8,8 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
-from fairtrial.campaigns import tickets
-from fairtrial.campaigns import stepwise
+from fairtrial.campaigns import stepwise, tickets
 from fairtrial.campaigns.archive import Archived, archive_run
 from fairtrial.campaigns.previous import compared_with
 from fairtrial.checks import CHECKS

@@ -20,7 +20,7 @@ from fairtrial.suite.loader import Suite
 from fairtrial.suite.overrides import Overrides
 
 _CURRENT = "stepwise campaign"
-NO_CAMPAIGN = "no campaign was started in {}; call init_matrix first"
+_NO_CAMPAIGN = "no campaign was started in {}; call init_matrix first"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,7 +31,6 @@ class Campaign:
     agent: str | None = None
     model: str | None = None
     command: str | None = None
-    bead: str | None = None
     reuse: bool = False
     """Whether a stored attempt may stand for a cell."""
     run: int = 0
@@ -58,15 +57,22 @@ class Step:
     ran: bool
 
 
+def campaign_store(folder: Path, *, write: bool = False) -> Store:
+    """Unlike `Store`, it makes none."""
+    if not (folder / "store.db").exists():
+        raise FairtrialError(_NO_CAMPAIGN.format(folder.parent))
+    return Store(folder, write=write)
+
+
 def current_campaign(store: Store) -> tuple[Campaign, Run]:
     kept = store.memo(_CURRENT)
     if kept is None:
-        raise FairtrialError(NO_CAMPAIGN.format(store.folder.parent))
+        raise FairtrialError(_NO_CAMPAIGN.format(store.folder.parent))
     campaign = Campaign(**kept | {"spending": Spending(**kept["spending"])})
     return campaign, next(run for run in store.runs() if run.number == campaign.run)
 
 
-def keep_campaign(store: Store, campaign: Campaign) -> None:
+def _keep(store: Store, campaign: Campaign) -> None:
     store.keep_memo(_CURRENT, asdict(campaign))
 
 
@@ -87,7 +93,8 @@ def open_campaign(
     keys: dict[str, list[str]] = {}
     for order in orders:
         keys.setdefault(order.slot.task, []).append(order.key)
-    keep_campaign(store, replace(campaign, run=run.number, began=time.time(), keys=keys))
+    campaign = replace(campaign, manifest=str(suite.path))
+    _keep(store, replace(campaign, run=run.number, began=time.time(), keys=keys))
     return store.end_run(run, "interrupted", None)
 
 
@@ -114,13 +121,24 @@ def fill_cell(
     finally:  # a cancelled dispatch counts too
         campaign = replace(campaign, spending=runner.budget.spending())
         ran = any(c.graded for c in store.cells(run, task) if c.slot in unfilled)
-        keep_campaign(store, replace(campaign, last_task=task) if ran else campaign)
+        _keep(store, replace(campaign, last_task=task) if ran else campaign)
         left, limit = tasks_left(store, run), campaign.spending.reached
         if left:
             run = store.end_run(run, "stopped" if limit else "interrupted", limit)
         else:
             run = store.end_run(run, "complete", None)
     return Step(run, task, left, limit, ran)
+
+
+def analyse_last(store: Store, text: str) -> list[Cell]:
+    """The cells that ran last, with this analysis beside them unless it is blank."""
+    campaign, run = current_campaign(store)
+    if campaign.last_task is None:
+        raise FairtrialError(f"no cell of '{run.name}' has run yet; call run_cell first")
+    if text.strip():
+        for cell in store.cells(run, campaign.last_task):
+            store.add_analysis(run, cell.slot, text)
+    return store.cells(run, campaign.last_task)
 
 
 def tasks_left(store: Store, run: Run) -> list[str]:
