@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 import fairtrial
@@ -69,3 +71,22 @@ def test_a_stopped_campaign_that_is_tried_anew_is_the_previous_one(project):
     campaign(project, {"a:t": "crash", "b:t": None}, status="stopped")
     campaign(project, {"a:t": "success", "b:t": "success"})
     assert fairtrial.report(project.folder).delta.fixed == ["a:t"]
+
+
+def test_a_real_matrix_marks_passes_that_prove_nothing_and_clusters_failed_validation(project):
+    repo = project.write("repo/README", "hello").parent
+    for words in ("init -q", "add .", "-c user.name=t -c user.email=t@example.com commit -qm one"):
+        subprocess.run(["git", *words.split()], cwd=repo, check=True)
+    validations = {"easy": "true", "real": "test -f made", "hard": "echo no $PWD/x.go:3; false"}
+    project.suite(
+        arms={"mine": {"command": "touch made"}},
+        repos=[{"id": name, "url": "repo"} for name in ("chi", "cobra")],
+        tasks=[{"id": n, "prompt": n, "validation_cmd": line} for n, line in validations.items()],
+    )
+    assert [c["cells"] for c in project.run()["clusters"]] == [["chi:hard", "cobra:hard"]]
+    text = " ".join(render(fairtrial.report(project.folder)).split())
+    assert "cobra pass! pass partial ! validation passed before" in text
+    results, learnings = (file.path.read_text() for file in fairtrial.archive(project.folder))
+    assert results.count('"files_changed":1') == 6
+    assert results.count('"validation_passed":true') == 4
+    assert "Add a `test_patch` to chi:easy, cobra:easy" in learnings

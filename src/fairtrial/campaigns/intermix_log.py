@@ -100,7 +100,6 @@ def _facts(cell: Cell, graded: Graded, stored: StoredAttempt) -> dict[str, objec
     attempt, usage = stored.attempt, cell.usage
     outcome = _WRITTEN_AS.get(graded.outcome, graded.outcome)
     reason = graded.detail if outcome is graded.outcome else f"{graded.outcome}: {graded.detail}"
-    validations = [grade for grade in graded.grades if grade.type == "validation"]
     optional = {
         "tokens_used": (usage.input_tokens or 0) + (usage.output_tokens or 0),
         "input_tokens": usage.input_tokens,
@@ -113,9 +112,7 @@ def _facts(cell: Cell, graded: Graded, stored: StoredAttempt) -> dict[str, objec
     }
     return {
         "outcome": outcome,
-        "validation_passed": all(grade.finding.passed for grade in validations)
-        if validations
-        else outcome is Outcome.SUCCESS,
+        "validation_passed": outcome is Outcome.SUCCESS or bool(cell.validation_passed),
         "duration_ms": round(cell.seconds * 1000),
         "exit_code": -1 if attempt.exit_code is None else attempt.exit_code,
         "files_changed": len(attempt.changes),

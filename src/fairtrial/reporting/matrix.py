@@ -40,7 +40,9 @@ def _squares(cells: Sequence[Cell], plan: Plan) -> Iterator[Square]:
 
 
 def _passed_before(cell: Cell) -> bool:
-    return False
+    if cell.graded is None or cell.verdict is not Verdict.CORRECT:
+        return False
+    return any(grade.finding.passed_before for grade in cell.graded.grades)
 
 
 def _worst_first(squares: Sequence[Square], key: Callable[[Square], str]) -> list[GridLine]:
