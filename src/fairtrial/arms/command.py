@@ -101,12 +101,14 @@ class CommandArm(BaseArm):
         )
 
     def _variables(self, request: Request) -> dict[str, str]:
+        repo = request.input.start.repo
+        task = request.task_id.removeprefix(f"{repo.id}:") if repo else request.task_id
         variables = {
             "FAIRTRIAL_PROMPT_FILE": f"{ASIDE}/{_PROMPT_FILE}",
             "FAIRTRIAL_USAGE_FILE": _USAGE_FILE,
-            "FAIRTRIAL_TASK": as_argument(request.task_id),
+            "FAIRTRIAL_TASK": as_argument(task),
             "FAIRTRIAL_STEP": "",
-            "FAIRTRIAL_REPO": "",
+            "FAIRTRIAL_REPO": repo.id if repo else "",
             "FAIRTRIAL_REPEAT": str(request.repeat),
         }
         if folders := [f"{ASIDE}/{folder}" for folder in self._skill_folders]:

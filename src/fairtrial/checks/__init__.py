@@ -12,6 +12,7 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "pattern": "fairtrial.checks.pattern:Pattern",
         "parses": "fairtrial.checks.parses:Parses",
         "command": "fairtrial.checks.command:Command",
+        "validation": "fairtrial.checks.validation:Validation",
         "python": "fairtrial.checks.function:PythonFunction",
         "compiles": "fairtrial.checks.compiles:Compiles",
         "tests": "fairtrial.checks.tests:Tests",

@@ -23,6 +23,7 @@ from fairtrial.languages.results import evidence, one_line
 from fairtrial.suite.settings import Duration, WorkspacePath, place_of
 
 _PYTHON_COMMANDS = {"python": "", "python3": "", "pytest": "-m pytest"}
+_WITH_OUR_PYTHON = 'PATH="$FAIRTRIAL_REPO_PATH$1:$PATH"; shift; exec "$@"'
 _SHELL_WORDS = re.compile(
     r"[!:\[]|cd|echo|exec|exit|export|false|printf|pwd|read|set|test|trap|true|ulimit|umask|unset|wait"
 )
@@ -89,6 +90,8 @@ class Command(BaseCheck):
         return None
 
     def tools(self, task: Task) -> Sequence[Tool]:
+        if (repo := task.input.start.repo) and repo.setup:
+            return ()  # It may install them.
         programs = dict.fromkeys(filter(self._is_installed_program, self._programs()))
         return [Tool(name, f"install {name}, or mend the check's `run`") for name in programs]
 
@@ -115,7 +118,7 @@ class Command(BaseCheck):
             for name, text in self.files.items()
         }
         return Job(
-            ["/bin/sh", "-c", 'PATH="$1:$PATH"; shift; exec "$@"', "sh", f"{ASIDE}/bin", *argv],
+            ["/bin/sh", "-c", _WITH_OUR_PYTHON, "sh", f"{ASIDE}/bin", *argv],
             case.submission.workspace.with_changes(laid_over),
             env={
                 "FAIRTRIAL_REPLY_FILE": f"{ASIDE}/reply",

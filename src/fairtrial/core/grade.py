@@ -65,6 +65,8 @@ class Finding:
     cpu_seconds: float = 0.0
     applies: bool = True
     """False if the answer holds nothing for the check to judge. The score then leaves it out."""
+    passed_before: bool = False
+    """In a repo: the check passes without the arm's changes too."""
 
     @property
     def judged(self) -> bool:

@@ -8,10 +8,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from fairtrial.core.files import Files
+from fairtrial.core.keys import UNKEYED
 from fairtrial.core.transcript import Transcript
 
 if TYPE_CHECKING:
     from fairtrial.core.protocols import Check
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """A repo at one commit. Where it came from is in no key, so a repo may move."""
+
+    id: str
+    url: str = field(compare=False, metadata=UNKEYED)
+    ref: str | None = field(default=None, metadata=UNKEYED)
+    setup: str | None = None
+    language: str | None = None
+    commit: str | None = field(default=None, compare=False)
+    """None until a run pins it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +34,8 @@ class Start:
 
     files: Files = field(default_factory=dict)
     setup: str | None = None
+    repo: Checkout | None = None
+    """What lies beneath the files."""
 
 
 @dataclass(frozen=True, slots=True)

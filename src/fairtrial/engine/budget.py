@@ -76,9 +76,9 @@ class Budget:
                 )
                 self._reached = self._reached or self._unpriced
 
-    def count(self, outcome: Outcome) -> None:
+    def count(self, outcome: Outcome, *, in_repo: bool = False) -> None:
         with self._mutex:
-            failed = outcome.feeds_breaker(in_repo=False)
+            failed = outcome.feeds_breaker(in_repo=in_repo)
             self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
             if self._failures_in_a_row >= self._limits.consecutive_failures:
                 self._reached = self._reached or (

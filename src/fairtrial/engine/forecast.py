@@ -22,7 +22,7 @@ _Likeness = tuple[str | None, ...]
 
 def forecast_run(suite: Suite, store: Store, options: RunOptions) -> Forecast:
     tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
-    orders = plan_orders(suite, tasks, arms, store, options)
+    orders = plan_orders(suite, tasks, arms, store, options, clone=False)
     prices = Prices(suite.prices)
     cells = list(_cells(orders, _usual_costs(store, prices), options))
     paid = [c for c in cells if c.action == "dispatch" and arms[c.arm].recorded is None]

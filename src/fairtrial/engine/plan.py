@@ -12,6 +12,7 @@ from fairtrial.core.protocols import Arm, Recorded
 from fairtrial.core.run import Cell, Notice, Slot, TaskInfo
 from fairtrial.core.task import Task
 from fairtrial.engine.options import RunOptions
+from fairtrial.engine.pins import pinned
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.reading import shown
@@ -39,11 +40,16 @@ def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
     ids = [task.id for task in suite.tasks]
     chosen: set[str] = set()
     for pattern in patterns:
-        matches = [name for name in ids if name == pattern or fnmatchcase(name, pattern)]
+        matches = [task.id for task in suite.tasks if _is_named(task, pattern)]
         if not matches:
             raise InputError(Problem(f"no task matches '{pattern}'; {suggestion(pattern, ids)}"))
         chosen.update(matches)
     return [task for task in suite.tasks if not patterns or task.id in chosen]
+
+
+def _is_named(task: Task, pattern: str) -> bool:
+    names = filter(None, (task.id, task.name))
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
 def select_arms(suite: Suite, names: Sequence[str]) -> dict[str, Arm]:
@@ -57,8 +63,15 @@ def select_arms(suite: Suite, names: Sequence[str]) -> dict[str, Arm]:
 
 
 def plan_orders(
-    suite: Suite, tasks: Sequence[Task], arms: Mapping[str, Arm], store: Store, options: RunOptions
+    suite: Suite,
+    tasks: Sequence[Task],
+    arms: Mapping[str, Arm],
+    store: Store,
+    options: RunOptions,
+    *,
+    clone: bool = True,
 ) -> list[Order]:
+    tasks = pinned(tasks, store.folder, fresh=options.fresh, clone=clone)
     orders = [order for task in tasks for order in _orders_of(task, arms, suite.repeats)]
     if not options.fresh:
         orders = [replace(order, stored=store.reusable_attempt(order.key)) for order in orders]
@@ -76,7 +89,7 @@ def attempt_timeout(task: Task, arm: Arm) -> float:
 
 
 def describe(task: Task) -> TaskInfo:
-    return TaskInfo(task.group, task.split, task.tags)
+    return TaskInfo(task.group, task.split, task.tags, repo=task.repo, name=task.name)
 
 
 def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -> Iterator[Notice]:

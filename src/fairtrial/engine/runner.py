@@ -58,7 +58,8 @@ class Runner:
         doable = [order for order in orders if order.arm or order.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda order: order.slot.repeat)
-        jobs = min(self._options.jobs or cores(), len(doable))
+        usual = 1 if any(order.task.repo for order in orders) else cores()
+        jobs = min(self._options.jobs or usual, len(doable))
         try:
             self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
             if plan.sequential and not plan.regrade_of:
@@ -122,7 +123,7 @@ class Runner:
         graded = self.grader.grade(replace(order.task, input=stored.input), stored.attempt)
         self._store.pin_result(run, order.slot, graded)
         if number is None and order.arm and order.arm.recorded is None:
-            self._budget.count(graded.outcome)
+            self._budget.count(graded.outcome, in_repo=order.task.repo is not None)
         if order.task.repo:
             self._analyse(run, order, stored, graded)
         with self._telling:
@@ -157,10 +158,12 @@ class Runner:
         try:
             if task.scaffold:  # so that a broken one costs no attempt
                 self.grader.scaffolds.prepare(task.scaffold)
-            workspace = self.grader.workspaces.prepare(task.input.start)
+            workspace = self.grader.workspace_for(task)
             timeout = attempt_timeout(task, arm)
             request = Request(task.id, task.input, workspace, order.slot.repeat, timeout)
-            return arm.dispatch(request, self._sandbox)
+            attempt = arm.dispatch(request, self.grader.sandbox_for(task))
+            own = self.grader.workspaces.own_changes(task.input.start, attempt.changes)
+            return replace(attempt, changes=own)
         except Exception as error:  # an unknown fault is the harness's, never the arm's
             known = isinstance(error, FairtrialError)
             return Attempt(

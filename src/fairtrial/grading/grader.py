@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import SandboxError, StoreError
-from fairtrial.core.grade import Finding, Grade
+from fairtrial.core.files import Workspace
+from fairtrial.core.grade import Finding, Grade, Submission
 from fairtrial.core.keys import key_of
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.outcome import Outcome
@@ -14,6 +15,7 @@ from fairtrial.core.protocols import Case, Check, Sandbox
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
 from fairtrial.core.transcript import SkillUse
+from fairtrial.grading.repos import RepoSandbox
 from fairtrial.grading.scaffolds import Built, Scaffolds
 from fairtrial.grading.submission import submit, why_no_progress
 from fairtrial.grading.toolbox import Toolbox
@@ -22,6 +24,8 @@ from fairtrial.store import Store
 
 GRADER_VERSION = 1
 """Raised when a change outside any one check could alter findings."""
+
+_VALIDATING = ("validation", "command", "tests")
 
 
 class Grader:
@@ -42,6 +46,17 @@ class Grader:
         twin = copy(self)
         twin._forgets = True
         return twin
+
+    def workspace_for(self, task: Task) -> Workspace:
+        """Where an arm starts. Raises SetupFailed if its work could not be validated."""
+        workspace = self.workspaces.prepare(task.input.start)
+        for tool in (t for c in task.checks if c.type == "validation" for t in c.tools(task)):
+            if self.toolbox.version(tool) is None:
+                raise SetupFailed(f"validation needs {tool.program}; {tool.install}")
+        return workspace
+
+    def sandbox_for(self, task: Task) -> Sandbox:
+        return RepoSandbox(self._sandbox) if task.input.start.repo else self._sandbox
 
     def grade(self, task: Task, attempt: Attempt) -> Graded:
         graded, seen = self._judge(task, attempt), attempt.transcript
@@ -69,10 +84,11 @@ class Grader:
                 (submission.reply, submission.changes),
                 *([built.key] if built else ()),
                 *task.answer_files,
+                *([start.base.name] if task.repo and start.base else ()),
             )
             if built:
                 submission = built.without_protected(replace(submission, start=project))
-            case = Case(task, submission, self._sandbox)
+            case = Case(task, submission, self.sandbox_for(task))
             # `compiles` goes last, since a run of the tests may have compiled the answer already.
             order = sorted(enumerate(task.checks), key=lambda pair: pair[1].type == "compiles")
             found = {n: self._grade(c, _as_seen_by(c, case, built), subject) for n, c in order}
@@ -110,11 +126,24 @@ class Grader:
             known = None if self._fresh else self._store.reusable_finding(key)
             if known is None:
                 finding = _run(check, _with_good(case) if check.reads_good else case)
+                if finding.passed and self._passed_before(check, case):
+                    finding = replace(finding, passed_before=True)
                 known = self._store.add_finding(key, finding), finding
         number, finding = known
         return Grade(
             check.id, check.type, check.required, check.gate, check.weight, finding, number
         )
+
+    def _passed_before(self, check: Check, case: Case) -> bool:
+        """Whether the untouched repo passes too. Tasks that validate alike share the answer."""
+        task, start = case.task, case.task.input.start
+        if not (start.repo and case.submission.changes and check.type in _VALIDATING):
+            return False
+        base = case.submission.start.base
+        setting = (GRADER_VERSION, self._sandbox.name, task.language, base and base.name)
+        subject = key_of(setting, start, task.scaffold)
+        untouched = replace(case, submission=Submission("", start=case.submission.start))
+        return bool(self._grade(check, untouched, subject).finding.passed)
 
 
 def _as_seen_by(check: Check, case: Case, built: Built | None) -> Case:

@@ -32,6 +32,8 @@ def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> 
 def _reply_holds_the_files(task: Task, changes: Changes) -> bool:
     if task.answer_file is not None:
         return changes.keys().isdisjoint([task.answer_file, *task.answer_files])
+    if task.input.start.repo:
+        return False
     # The answer to a question may quote a file without meaning to write it.
     reads_files = any(c.type in _RUN_FILES or getattr(c, "file", None) for c in task.checks)
     return not changes and (task.expects == "change" or reads_files or task.scaffold is not None)

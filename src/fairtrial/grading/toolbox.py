@@ -34,7 +34,8 @@ class Toolbox:
         """Refuse, naming each missing program once, before any money is spent."""
         missing: dict[str, Problem] = {}
         for task in tasks:
-            for check in task.checks:
+            # One repo's missing toolchain fails its own cells, and spares the other repos.
+            for check in (c for c in task.checks if not (task.repo and c.type == "validation")):
                 for tool in check.tools(task):
                     lacking = tool.program not in missing and self.version(tool) is None
                     if lacking and not provided(task, tool.program):

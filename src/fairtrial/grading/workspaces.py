@@ -5,12 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairtrial.core.errors import FairtrialError
-from fairtrial.core.files import Workspace, decode
+from fairtrial.core.files import Changes, Workspace, decode
 from fairtrial.core.job import Job, Limits
 from fairtrial.core.keys import key_of
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.protocols import Sandbox
-from fairtrial.core.task import Start
+from fairtrial.core.task import Checkout, Start
+from fairtrial.grading.clones import Clones, ignored
+from fairtrial.grading.repos import setup_job
+from fairtrial.sandbox.git import GitFailed
 from fairtrial.sandbox.registries import with_registries, without_passwords
 
 _SETUP_LIMITS = Limits(seconds=1800, memory=None, disk=None, processes=4096, fair_clock=False)
@@ -26,15 +29,40 @@ class Workspaces:
     def __init__(self, folder: Path, sandbox: Sandbox) -> None:
         self._folder = folder
         self._sandbox = sandbox
+        self._clones = Clones(folder.parent / "repos")
         self._lock = KeyedLock()
         self._failures: dict[str, SetupFailed] = {}
 
     def prepare(self, start: Start) -> Workspace:
         """Raises SetupFailed. A failure is remembered for this run only."""
+        if start.repo:
+            return self._in_repo(start, start.repo)
         if start.setup is None:
             return Workspace(start.files)
         job = Job(["/bin/sh", "-c", start.setup], Workspace(start.files))
         return Workspace(base=self.build(key_of(start), job, "setup"))
+
+    def own_changes(self, start: Start, changes: Changes) -> Changes:
+        """In a repo, what git ignores is build output and not the arm's work."""
+        if start.repo is None:
+            return changes
+        output = ignored(self._checkout(start.repo), [p for p in changes if p not in start.files])
+        return {path: file for path, file in changes.items() if path not in output}
+
+    def _in_repo(self, start: Start, repo: Checkout) -> Workspace:
+        base = self._checkout(repo)
+        steps = (({}, repo.setup, "the repo's setup"), (start.files, start.setup, "setup"))
+        for files, line, name in steps:
+            if line:
+                job = setup_job(line, Workspace(files, base), repo.language)
+                base = self.build(key_of(base.name, files, job.argv, self._sandbox.name), job, name)
+        return Workspace({} if start.setup else start.files, base)
+
+    def _checkout(self, repo: Checkout) -> Path:
+        try:
+            return self._clones.checkout(repo)
+        except GitFailed as error:
+            raise SetupFailed(f"clone failed: {error}") from error
 
     def build(self, key: str, job: Job, name: str) -> Path:
         """The folder that the job leaves, run with a network unless it is already kept."""

@@ -1,5 +1,6 @@
 """How values are written down. What is written here must stay readable in every release."""
 
+import re
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -9,7 +10,7 @@ from fairtrial.core.files import Changes, File, decode, encode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Notice, Plan, Sequential, TaskInfo
-from fairtrial.core.task import Start, TaskInput
+from fairtrial.core.task import Checkout, Start, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.store.database import Database
 
@@ -25,12 +26,16 @@ def shallow(value: Any) -> dict[str, Any]:
 
 def put_input(db: Database, given: TaskInput) -> str:
     start = shallow(given.start) | {"files": _put_files(db, given.start.files)}
+    if repo := given.start.repo:
+        start["repo"] = shallow(repo) | {"url": re.sub(r"(?<=://)([^/:@]*):[^/]*@", "", repo.url)}
     return db.put_json({"prompt": given.prompt, "start": start})
 
 
 def get_input(db: Database, name: str) -> TaskInput:
     stored = db.get_json(name)
     start = stored["start"] | {"files": _get_files(db, stored["start"]["files"])}
+    if "repo" in start:
+        start["repo"] = Checkout(**start["repo"])
     return TaskInput(stored["prompt"], Start(**start))
 
 

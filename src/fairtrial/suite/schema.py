@@ -65,6 +65,24 @@ class ScaffoldSettings(Settings):
         return {key if same.get(key) in value else same.get(key, key): value[key] for key in value}
 
 
+def _no_option(word: str) -> str:
+    if word.strip().startswith("-") or not word.strip().isprintable():
+        raise ValueError(f"{word!r} must be one line that does not start with '-'")
+    return word.strip()
+
+
+GitWord = Annotated[str, AfterValidator(_no_option)]
+
+
+class RepoSettings(Settings):
+    id: Name
+    url: Annotated[GitWord, Field(min_length=1)]
+    ref: GitWord | None = None
+    setup: OneOrMore[str] = ()
+    language: str | None = None
+    timeout: Duration | None = None
+
+
 class TaskSettings(Settings):
     id: Name
     prompt: str
@@ -85,6 +103,10 @@ class TaskSettings(Settings):
     weights: Weights | None = None
     good: OneOrMore[ExampleSettings] = ()
     bad: OneOrMore[ExampleSettings] = ()
+    repos: OneOrMore[Name] = ()
+    base_commit: GitWord | None = None
+    validation_cmd: str | None = None
+    test_patch: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -138,4 +160,5 @@ class SuiteSettings(Settings):
     writer: Any = None
     scaffold: Any = None
     scaffolds: dict[Name, Any] = Field(default_factory=dict)
+    repos: Any = None
     tasks: Any

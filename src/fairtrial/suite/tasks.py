@@ -17,6 +17,7 @@ from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.importers import IMPORTERS
 from fairtrial.suite.reading import read_folder
+from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import ExampleSettings, ImportSettings, TaskSettings
 from fairtrial.suite.settings import Place
@@ -58,18 +59,29 @@ class TaskReader:
         self.sources: dict[Path, None] = {}
         """The files that hold checks or answers, which no arm may see."""
 
-    def read(self, entries: Sequence[Spot], timeout: float) -> list[Task]:
+    def read(self, entries: Sequence[Spot], timeout: float, repos: RepoReader) -> list[Task]:
         for entry in entries:
             with self._problems.gathered(entry):
                 if isinstance(entry.value, str):
                     self._read_files(entry)
                 else:
                     self._read_entry(entry, self._place)
-        tasks = []
+        tasks: list[Task] = []
         for draft in self._drafts.values():
             with self._problems.gathered(draft.spot):
-                tasks.append(self._finish(draft, timeout))
-        return tasks
+                task = self._finish(self._validated(draft, bool(repos.ids)), timeout)
+                tasks += repos.cells(task, draft.settings, draft.spot)
+        return repos.in_order(tasks)
+
+    def _validated(self, draft: _Draft, in_repo: bool) -> _Draft:
+        """With a `validation` check if it asks for one, or is in a repo and has no other."""
+        spot, own = draft.spot, draft.settings
+        unchecked = not (draft.checks or spot.entries("checks"))
+        if not (own.validation_cmd or own.test_patch or (in_repo and unchecked)):
+            return draft
+        value = {"type": "validation", "run": own.validation_cmd, "test_patch": own.test_patch}
+        check = self._check(replace(spot, value=value), self._place)
+        return replace(draft, checks=[*draft.checks, (spot, check)])
 
     def _read_files(self, entry: Spot) -> None:
         literal = self._place.find(entry.value)

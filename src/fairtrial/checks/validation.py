@@ -1,0 +1,135 @@
+"""`validation`: a repo's own tests pass, with `test_patch` laid on after the arm."""
+
+import codecs
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import Field
+
+from fairtrial.checks.base import BaseCheck
+from fairtrial.core.files import File, Files, decode, encode
+from fairtrial.core.grade import Finding
+from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
+from fairtrial.core.protocols import Case, Tool
+from fairtrial.core.task import Task
+from fairtrial.languages.results import evidence, one_line
+from fairtrial.suite.settings import Duration
+
+_JAVA = (
+    "if [ -f gradlew ]; then sh gradlew --offline test;"
+    " elif [ -f pom.xml ]; then mvn -o -q test; else gradle --offline test; fi"
+)
+# The names of a language, the files that mark its projects, its command, and what that needs.
+_DEFAULTS = (
+    ("go golang", "go.mod", "go test ./...", "go"),
+    ("rust", "Cargo.toml", "cargo test", "cargo"),
+    ("elixir", "mix.exs", "mix test", "mix"),
+    ("java kotlin", "pom.xml build.gradle build.gradle.kts", _JAVA, "java"),
+    ("python py", "pyproject.toml setup.py setup.cfg pytest.ini", "pytest -x -q", None),
+    ("javascript typescript js ts node", "package.json", "npm test", "npm"),
+)
+_UNPATCHED = "test_patch does not apply"
+_SCRIPT = f"""\
+PATH="$FAIRTRIAL_REPO_PATH$1/bin:$PATH"
+if [ -s "$1/test.patch" ] && ! git apply --whitespace=nowarn "$1/test.patch"; then
+  echo "{_UNPATCHED}" >&2; exit 125
+fi
+exec "$(command -v bash || echo /bin/sh)" -c "$2"
+"""
+_PATCHED = re.compile(
+    r'^(?:(?:---|\+\+\+|rename from|rename to|diff --git .*?(?= "?b/)) )("?)(.+?)\1(?:\t.*)?\r?$',
+    re.MULTILINE,
+)
+_NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?not found")
+_FAILURE = re.compile(r"^(?:FAILED |ERROR |--- FAIL|not ok |error(?:\[\w+\])?: ).*", re.MULTILINE)
+
+
+class Validation(BaseCheck):
+    line: str | None = Field(None, alias="run")
+    test_patch: str = ""
+    timeout: Duration = 600
+
+    def tools(self, task: Task) -> Sequence[Tool]:
+        needed = (
+            row[3] for row in _DEFAULTS if not self.line and _language(task) in row[0].split()
+        )
+        return [
+            Tool(name, f"install {name}, or give a `validation_cmd`") for name in needed if name
+        ]
+
+    def run(self, case: Case) -> Finding:
+        line = self.line or _default_line(case)
+        if line is None:
+            return Finding.error("no test command is known for this repo; give a `validation_cmd`")
+        result = case.sandbox.run(self._job(line, case))
+        finding = _finding(line, result)
+        return replace(finding, output=evidence(result), cpu_seconds=result.cpu_seconds)
+
+    def _job(self, line: str, case: Case) -> Job:
+        # What the arm did to the patch's files is dropped, so that the patch always fits.
+        patched = _paths_in(self.test_patch)
+        changes = {p: file for p, file in case.submission.changes.items() if p not in patched}
+        patch = self.test_patch.removesuffix("\n") + "\n" if self.test_patch.strip() else ""
+        return Job(
+            ["/bin/sh", "-c", _SCRIPT, "sh", ASIDE, line],
+            case.submission.start.with_changes(changes),
+            env={"CI": "true", "CARGO_NET_OFFLINE": "true", "HEX_OFFLINE": "1", "GOPROXY": "off"},
+            aside={"test.patch": File.of(patch), **_python_commands()},
+            limits=Limits(self.timeout, memory=None, disk=16384 * MIB, processes=4096),
+        )
+
+
+def _finding(line: str, result: JobResult) -> Finding:
+    out, err = decode(result.stdout).strip(), decode(result.stderr).strip()
+    if result.exit_code == 125 and err.endswith(_UNPATCHED):
+        return Finding.error(one_line(f"{_UNPATCHED}: {err.splitlines()[0]}"))
+    for name in _NOT_FOUND.findall(err) if result.exit_code == 127 else ():
+        if name in line.split() and "/" not in name:
+            return Finding.error(f"validation needs {name}, which cannot be run here")
+    failure = None if result.ok else _FAILURE.search(f"{out}\n{err}")
+    said = failure[0] if failure else (err or out).rpartition("\n")[2]
+    return Finding.of(result.ok, one_line(f"the command {result.ending}{said and ': '}{said}"))
+
+
+def _language(task: Task) -> str:
+    return (task.language or "").lower()
+
+
+def _default_line(case: Case) -> str | None:
+    for names, _, line, _ in _DEFAULTS:
+        if _language(case.task) in names.split():
+            return line
+    for _, marks, line, _ in _DEFAULTS:
+        if any(case.sandbox.read(case.submission.start, mark) for mark in marks.split()):
+            return line
+    return None
+
+
+def _paths_in(patch: str) -> set[str]:
+    paths = set()
+    for header in _PATCHED.finditer(patch):
+        quoted, path = header.groups()
+        if quoted:
+            path = os.fsdecode(codecs.decode(encode(path), "unicode_escape").encode("latin-1"))
+        paths.add(path if header[0].startswith("rename") else path.partition("/")[2])
+    return paths
+
+
+def _python_commands() -> Files:
+    """For a repo that brings no Python, or one without pytest."""
+    python = f'exec {shlex.quote(sys.executable)} "$@"'
+    pytest = (
+        "python -c 'import pytest' 2> /dev/null ||"
+        ' export PYTHONPATH="$(python -c "import site; print(site.getsitepackages()[0])"):"'
+        f'{shlex.quote(sysconfig.get_path("purelib"))}\nexec python -m pytest "$@"'
+    )
+    scripts = {"python": python, "python3": python, "pytest": pytest}
+    return {
+        f"bin/{name}": File(encode(f"#!/bin/sh\n{body}\n"), "executable")
+        for name, body in scripts.items()
+    }

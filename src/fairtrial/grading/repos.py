@@ -1,0 +1,56 @@
+"""Jobs in a repo: its setup, and the surroundings that every later job gets from that."""
+
+import re
+import sys
+import sysconfig
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+from fairtrial.core.files import File, Workspace
+from fairtrial.core.job import Job, JobResult
+from fairtrial.core.protocols import Sandbox
+
+_INSTALLS_PYTHON = re.compile(r"(?<![\w/-])pip3?\b|setup\.py")
+_MAY_INSTALL = re.compile(r"\bmake\b|\.sh\b|\./")
+
+
+def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
+    """A bare `pip install` goes to an environment of the repo's own, never to the user's."""
+    private = _INSTALLS_PYTHON.search(line) or (language == "python" and _MAY_INSTALL.search(line))
+    python = [sys.executable if private else "", sysconfig.get_path("purelib")]
+    setup = ["/bin/sh", "-c", _script("repo_setup.sh"), "sh", line, *python]
+    return Job(["/bin/sh", "-c", _script("repo_enter.sh"), "setup", *setup], workspace)
+
+
+@dataclass(frozen=True, slots=True)
+class RepoSandbox:
+    """A sandbox whose jobs find what the repo's setup installed."""
+
+    inner: Sandbox
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    @property
+    def closed(self) -> bool:
+        return self.inner.closed
+
+    def run(self, job: Job) -> JobResult:
+        if job.workspace.base and not job.preload:
+            job = replace(job, argv=["/bin/sh", "-c", _script("repo_enter.sh"), "sh", *job.argv])
+        return self.inner.run(job)
+
+    def read(self, workspace: Workspace, path: str) -> File | None:
+        return self.inner.read(workspace, path)
+
+    def paths(self, workspace: Workspace) -> Sequence[str]:
+        return [path for path in self.inner.paths(workspace) if not path.startswith(".git/")]
+
+    def close(self) -> None:
+        self.inner.close()
+
+
+def _script(name: str) -> str:
+    return files("fairtrial.grading").joinpath(name).read_text("utf-8")
