@@ -46,7 +46,7 @@ def attempts_of(
 def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
     attempt, graded = stored.attempt, cell.graded
     return {
-        **cell_json(cell),
+        **cell_json(cell, run.plan),
         "run": run.name,
         "made": stored.made,
         "prompt": attempt.prompt,

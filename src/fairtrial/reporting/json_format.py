@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from fairtrial.core.grade import Grade
-from fairtrial.core.run import Cell
+from fairtrial.core.run import Cell, Plan
 from fairtrial.reporting.model import Report
 
 SCHEMA = 1
@@ -37,15 +37,15 @@ def as_json(report: Report) -> dict[str, Any]:
         "proof": asdict(report.proof),
         "unanimous": asdict(report.unanimous),
         "warnings": [asdict(warning) for warning in report.warnings],
-        "cells": [cell_json(cell) for cell in report.cells],
+        "cells": [cell_json(cell, report.plan) for cell in report.cells],
     }
 
 
-def cell_json(cell: Cell) -> dict[str, Any]:
-    graded = cell.graded
+def cell_json(cell: Cell, plan: Plan) -> dict[str, Any]:
+    graded, info = cell.graded, plan.tasks[cell.slot.task]
     return {
-        "task": cell.slot.task,
-        "repo": None,
+        "task": info.name or cell.slot.task,
+        "repo": info.repo,
         "arm": cell.slot.arm,
         "repeat": cell.slot.repeat,
         "outcome": graded and graded.outcome,
