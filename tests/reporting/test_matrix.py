@@ -83,7 +83,9 @@ def test_a_real_matrix_marks_passes_that_prove_nothing_and_clusters_failed_valid
         repos=[{"id": name, "url": "repo"} for name in ("chi", "cobra")],
         tasks=[{"id": n, "prompt": n, "validation_cmd": line} for n, line in validations.items()],
     )
-    assert [c["cells"] for c in project.run()["clusters"]] == [["chi:hard", "cobra:hard"]]
+    report = project.run()
+    assert (report["cells"][0]["repo"], report["cells"][0]["task"]) == ("chi", "easy")
+    assert [c["cells"] for c in report["clusters"]] == [["chi:hard", "cobra:hard"]]
     text = " ".join(render(fairtrial.report(project.folder)).split())
     assert "cobra pass! pass partial ! validation passed before" in text
     results, learnings = (file.path.read_text() for file in fairtrial.archive(project.folder))
