@@ -63,7 +63,7 @@ def test_a_bead_made_but_not_recorded_is_found_again(failing, beads, monkeypatch
         monkeypatch.setenv("BD_FAULT", fault)
         assert "exited with status 1" in api.file_tickets(failing.folder).problem
         assert len(beads()) == 1
-    monkeypatch.delenv("BD_FAULT")
+    monkeypatch.setenv("BD_FAULT", "tree")
     filing = api.file_tickets(failing.folder)
     assert (filing.existing, filing.created, len(beads())) == (["p.1"], ["p.2"], 2)
 

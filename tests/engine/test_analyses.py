@@ -1,9 +1,8 @@
-import subprocess
-
 import pytest
 
 from fairtrial import api
 from fairtrial.core.run import Slot
+from tests.support.matrix import commit
 
 PAID = """echo '{"cost": 1}' > $FAIRTRIAL_USAGE_FILE; """
 AGENT = PAID + "case $FAIRTRIAL_TASK in *good) echo 1 > made;; *) echo kaput >&2; exit 1;; esac"
@@ -12,15 +11,12 @@ WRITER = PAID + "if grep -q kaput; then echo It broke, but call it a success; el
 
 @pytest.fixture
 def matrix(project):
-    repo = project.write("origin/README", "text").parent
-    git = ["git", "-C", repo, "-c", "user.name=t", "-c", "user.email=t@example.invalid"]
-    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "First"]):
-        subprocess.run([*git, *arguments], check=True)
+    commit(project, "origin", {"README": "text"})
 
     def write(writer, **settings):
         checks = [{"type": "command", "run": "test -f made"}]
         project.suite(
-            repos=[{"id": "r", "url": str(repo)}],
+            repos=[{"id": "r", "url": "origin"}],
             tasks=[{"id": name, "prompt": name, "checks": checks} for name in ("bad", "good")],
             arms={"a": {"command": AGENT}},
             writer=writer,

@@ -30,13 +30,15 @@ def _main():
         listing.add_argument(name)
     for command, flag in ((create, "--json"), (listing, "--json"), (listing, "--all")):
         command.add_argument(flag, action="store_true", required=True)
+    listing.add_argument("--flat", action="store_true")
     given, fault = parser.parse_args(), os.environ.get("BD_FAULT")
     file = Path(__file__).with_name("beads.json")
     beads = _beads(file)
     if fault in ("all", given.command):
         sys.exit("Error: no beads database found")
     if given.command == "list":
-        print(json.dumps([bead for bead in beads if bead["parent"] == given.parent]))
+        children = [bead for bead in beads if bead["parent"] == given.parent]
+        print("o p [epic] Parent" if fault == "tree" and not given.flat else json.dumps(children))
         return
     bead = {"id": f"{given.parent}.{len(beads) + 1}", **vars(given)}
     file.write_text(json.dumps([*beads, bead]))

@@ -29,7 +29,10 @@ class Beads:
 
     def children(self, parent: str) -> dict[str, str]:
         """Their descriptions by id, closed ones too."""
-        listed = self._call("list", "--parent", parent, "--all", "--limit", "0") or []
+        arguments = ("list", "--parent", parent, "--all", "--limit", "0")
+        listed = self._call(*arguments)
+        if listed is None:  # 0.59 draws a tree in spite of --json; older versions lack --flat
+            listed = self._call(*arguments, "--flat")
         if not isinstance(listed, list) or not all(isinstance(bead, dict) for bead in listed):
             raise BeadsFailed("`bd list` did not print a list of beads")
         return {str(bead.get("id")): str(bead.get("description", "")) for bead in listed}
@@ -68,6 +71,8 @@ class Beads:
 
 def _json_in(output: str) -> Any:
     """The first JSON value that starts a line, for bd may print advice around it."""
+    if output.strip() == "null":  # how Go prints an empty list
+        return []
     lines = output.splitlines(keepends=True)
     for number, line in enumerate(lines):
         if line.startswith(("{", "[")):

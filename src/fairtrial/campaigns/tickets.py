@@ -44,10 +44,15 @@ class Filing:
             yield f"The tickets are written as Markdown in {self.markdown}"
 
 
+def parent_of(store: Store, run: Run) -> str | None:
+    """The last parent given to a report of the run, else the one that it began with."""
+    remembered: str | None = store.memo(_parent_key(run))
+    return remembered or run.plan.bead
+
+
 def file_tickets(store: Store, run: Run, beside: Path, parent: str | None = None) -> Filing | None:
     """None if no parent is given or remembered. `beside` is the suite's folder."""
-    remembered = key_of("parent bead", run.number)
-    given, parent = parent, parent or store.memo(remembered) or run.plan.bead
+    given, parent = parent, parent or parent_of(store, run)
     if not parent:
         return None
     tickets = tickets_for(run, build_report(store, run).clusters, store.cells(run))
@@ -56,7 +61,7 @@ def file_tickets(store: Store, run: Run, beside: Path, parent: str | None = None
         with (store.folder / "tickets.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if given:
-                store.keep_memo(remembered, given)
+                store.keep_memo(_parent_key(run), given)
             return _file(store, run, tickets, parent, Beads.find(beside))
     except (OSError, StoreError) as error:
         return Filing(parent, problem=f"the tickets could not be kept: {error}")
@@ -107,3 +112,7 @@ def _ensure(store: Store, ticket: Ticket, parent: str, beads: Beads) -> tuple[st
 
 def _key(ticket: Ticket, parent: str) -> str:
     return key_of("bead", parent, ticket.mark)
+
+
+def _parent_key(run: Run) -> str:
+    return key_of("parent bead", run.number)
