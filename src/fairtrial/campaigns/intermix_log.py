@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from fairtrial.campaigns.tickets import parent_of
 from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Graded, Notice, Run, Slot
@@ -82,7 +83,7 @@ def _rows(store: Store, run: Run) -> Iterator[dict[str, object]]:
             "repo_ids": list(dict.fromkeys(repo for repo, _ in places)),
             "task_ids": list(dict.fromkeys(task for _, task in places)),
             "total_cells": len(cells),
-            "bead_id": run.plan.bead or "",
+            "bead_id": parent_of(store, run) or "",
             "timestamp": run.started,
         }
         for cell, (repo, task) in zip(cells, places, strict=True):
