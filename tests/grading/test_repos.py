@@ -55,7 +55,9 @@ def test_the_pin_holds_until_a_fresh_run_and_outlives_the_remote(project):
     matrix(project, "touch new", {"t": {"validation_cmd": "grep -q old code"}})
     project.run()
     commit(project, "lib", {"code": "moved"})
-    assert project.run()["run"]["reused"] == 1
+    again = project.run()
+    assert again["run"]["reused"] == 1
+    assert "repo_moved" in [warning["code"] for warning in again["warnings"]]
     assert project.run(fresh=True)["cells"][0]["outcome"] == "partial"
     shutil.rmtree(project.folder / "lib")
     assert project.regrade()["cells"][0]["outcome"] == "partial"

@@ -12,7 +12,7 @@ from fairtrial.core.protocols import Arm, Recorded
 from fairtrial.core.run import Cell, Notice, Slot, TaskInfo
 from fairtrial.core.task import Task
 from fairtrial.engine.options import RunOptions
-from fairtrial.engine.pins import pinned
+from fairtrial.engine.pins import moved_notices, pinned
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.reading import shown
@@ -108,6 +108,7 @@ def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -
         message = f"{len(lax)} task(s), such as '{next(iter(lax))}', have no required check"
         yield Notice("no_required_check", f"{message}, so every answer to them is correct")
     yield from text_only_notices(orders)
+    yield from moved_notices([order.task for order in orders])
 
 
 def text_only_notices(orders: Sequence[Order]) -> Iterator[Notice]:

@@ -26,6 +26,9 @@ class Prover:
         proofs: dict[str, Proof] = {}
         unseen: list[tuple[Task, str]] = []
         for task in tasks:
+            if task.repo and not (task.good or task.bad):
+                proofs[task.id] = Proof()  # Its cell says if validation passed before the arm came.
+                continue
             key = task_key(task, self._grader)
             if (known := known_faults(self._store, key)) is None:
                 unseen.append((task, key))

@@ -27,7 +27,7 @@ def shallow(value: Any) -> dict[str, Any]:
 def put_input(db: Database, given: TaskInput) -> str:
     start = shallow(given.start) | {"files": _put_files(db, given.start.files)}
     if repo := given.start.repo:
-        start["repo"] = shallow(repo) | {"url": re.sub(r"(?<=://)([^/:@]*):[^/]*@", "", repo.url)}
+        start["repo"] = shallow(repo) | {"url": re.sub(r"^(https?://)[^/]*@", r"\1", repo.url)}
     return db.put_json({"prompt": given.prompt, "start": start})
 
 
