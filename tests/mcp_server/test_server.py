@@ -1,6 +1,7 @@
 """The official client against the server: over stdio where the process matters, else in memory."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -13,7 +14,6 @@ from tests.support.projects import asking
 
 AGENT = """case "$(cat)" in
   fix) echo yes > answer;;
-  wrong) echo no > answer;;
   hang) exec sleep 987.654;;
   *) echo 'out of luck' >&2; exit 3;;
 esac"""
@@ -27,12 +27,12 @@ def anyio_backend():
 pytestmark = pytest.mark.anyio
 
 
-def matrix(project, prompts, repos=("one",), **settings):
+def matrix(project, prompts, repos=("one",), validation="grep -q yes answer", **settings):
     project.write("repo/answer", "unknown\n")
     git = ["git", "-C", project.folder / "repo", "-c", "user.name=t", "-c", "user.email=t@t.test"]
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "start"]):
         subprocess.run([*git, *arguments], check=True)
-    checks = [{"type": "command", "run": "grep -q yes answer"}]
+    checks = [{"type": "command", "run": validation}]
     project.suite(
         repos=[{"id": name, "url": "repo"} for name in repos],
         tasks=[{"id": prompt, "prompt": prompt, "checks": checks} for prompt in prompts],
@@ -118,6 +118,21 @@ async def test_a_new_campaign_dispatches_again_unless_told_to_reuse(project, cal
     for reuse in (False, False, True):
         await call("init_matrix", **START, reuse=reuse)
         assert ("stored attempt" in await call("run_cell", repo="one", task="fix")) == reuse
+
+
+async def test_a_campaign_keeps_its_commit_when_the_remote_is_gone(project, call):
+    matrix(project, ["fix"])
+    await call("init_matrix", **START)
+    shutil.rmtree(project.folder / "repo")
+    answer = await call("run_cell", repo="one", task="fix")
+    assert "success" in answer and "passed before" not in answer
+
+
+async def test_a_success_that_needed_no_agent_is_flagged(project, call):
+    project.write("repo/README", "yes\n")
+    matrix(project, ["fix"], validation="grep -q yes README")
+    await call("init_matrix", **START)
+    assert "passed before the agent came" in await call("run_cell", repo="one", task="fix")
 
 
 async def test_bad_input_is_a_tool_error_that_says_why(project, call):

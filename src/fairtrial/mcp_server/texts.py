@@ -61,7 +61,7 @@ def step_text(step: Step, store: Store) -> str:
     cells = store.cells(step.run, step.task, evidence=True)
     if not step.ran:
         return printable(f"{outcomes_text(cells)}\nIt is already completed, and was not run again.")
-    lines = []
+    lines: list[str] = []
     for cell in cells:
         if cell.attempt_id is not None:
             lines += _cell_lines(cell, store.attempt(cell.attempt_id).attempt, len(cells) > 1)
@@ -99,6 +99,8 @@ def _cell_lines(cell: Cell, attempt: Attempt, one_of_several: bool) -> Iterator[
         f"Result: exit={attempt.signal or attempt.exit_code}, duration={attempt.seconds:.1f}s,"
         f" files_changed={len(attempt.changes)}, validation={validation}"
     )
+    if any(grade.finding.passed_before for grade in grades):
+        yield "Validation passed before the agent came, so it proves little."
     yield from _quoted("Cause", cell.graded.detail if cell.graded else "")
     yield from _quoted("Changed", ", ".join(list(attempt.changes)[:_MOST_FILES]))
     yield from _quoted("Output", attempt.reply)
