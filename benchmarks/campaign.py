@@ -44,15 +44,15 @@ def megabytes(folder: Path) -> float:
     return sum(path.lstat().st_size for path in folder.rglob("*")) / 1e6
 
 
-def cell_seconds(suite: fairtrial.Suite) -> float:
-    """To make a private copy, run `true` in it, look for changes and remove it."""
+def cell_seconds(suite: fairtrial.Suite, *, track: bool) -> float:
+    """To make a private copy, run `true` in it and remove it; `track` looks for changes too."""
     times = []
     with closing(open_sandbox("auto", suite.private)) as sandbox:
         workspaces = Workspaces(suite.store / "workspaces", sandbox)
         for _ in range(5):
             began = time.perf_counter()
             workspace = workspaces.prepare(suite.tasks[0].input.start)
-            assert RepoSandbox(sandbox).run(Job(["true"], workspace, track_changes=True)).ok
+            assert RepoSandbox(sandbox).run(Job(["true"], workspace, track_changes=track)).ok
             times.append(time.perf_counter() - began)
     return median(times)
 
@@ -65,7 +65,8 @@ def main(cells: int) -> None:
         fairtrial.run(suite, fairtrial.RunOptions(tasks=["t0"]))
         once = megabytes(suite.store)
         print(f"clone and setup, once: {once:.1f} MB")
-        print(f"one cell's copy: {cell_seconds(suite):.2f} s", flush=True)
+        print(f"one cell's copy: {cell_seconds(suite, track=False):.2f} s")
+        print(f"with the search for changes: {cell_seconds(suite, track=True):.2f} s")
         began = time.perf_counter()
         subprocess.run(["git", "clone", "-q", "big", "peer"], cwd=folder, check=True)
         print(f"a local git clone: {time.perf_counter() - began:.2f} s", flush=True)

@@ -51,7 +51,8 @@ class Workspaces:
 
     def _in_repo(self, start: Start, repo: Checkout) -> Workspace:
         base = self._checkout(repo)
-        steps = (({}, repo.setup, "the repo's setup"), (start.files, start.setup, "setup"))
+        no_files: Changes = {}
+        steps = ((no_files, repo.setup, "the repo's setup"), (start.files, start.setup, "setup"))
         for files, line, name in steps:
             if line:
                 job = setup_job(line, Workspace(files, base), repo.language)
