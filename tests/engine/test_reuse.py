@@ -97,3 +97,13 @@ def test_replayed_ids_that_match_no_task_are_named(project):
     project.replay("r", {"x": "yes"})
     with pytest.raises(fairtrial.InputError, match="match no task"):
         project.run()
+
+
+def test_a_fresh_run_that_was_cut_short_resumes_without_older_attempts(project):
+    settings = {"arms": {"a": {"command": "echo yes"}}, "tasks": questions(3)}
+    project.suite(**settings)
+    project.run()
+    project.suite(**settings, limits={"max_cells": 2})
+    assert counts(project.run(fresh=True)) == (2, 0)
+    assert counts(project.run()) == (1, 2)
+    assert counts(project.run()) == (0, 3)

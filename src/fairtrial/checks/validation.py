@@ -46,7 +46,10 @@ _PATCHED = re.compile(
     re.MULTILINE,
 )
 _NOT_FOUND = re.compile(r"([^\s:]+): (?:command )?not found")
-_FAILURE = re.compile(r"^(?:FAILED |ERROR |--- FAIL|not ok |error(?:\[\w+\])?: ).*", re.MULTILINE)
+_FAILURE = re.compile(
+    r"^(?:FAILED |ERROR |--- FAIL|not ok |error(?:\[\w+\])?: | *\w*Error(?: \[\w+\])?: ).*",
+    re.MULTILINE,
+)
 
 
 class Validation(BaseCheck):

@@ -65,6 +65,8 @@ class Plan:
     sequential: Sequential | None = None
     bead: str | None = None
     """The parent of the tickets for its failure clusters."""
+    reuses_after: int = 0
+    """Of a fresh run and its resumptions: the last attempt that was made before they began."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,7 +74,8 @@ def plan_orders(
     tasks = pinned(tasks, store.folder, fresh=options.fresh, clone=clone)
     orders = [order for task in tasks for order in _orders_of(task, arms, suite.repeats)]
     if not options.fresh:
-        orders = [replace(order, stored=store.reusable_attempt(order.key)) for order in orders]
+        after = reuses_after(store, options)
+        orders = [_with_stored(order, store, after) for order in orders]
     if options.retry_failed:
         previous = store.previous_run()
         if previous is None:
@@ -82,6 +83,21 @@ def plan_orders(
         earlier = {cell.slot: cell for cell in store.cells(previous)}
         orders = [_retry(order, earlier.get(order.slot)) for order in orders]
     return orders
+
+
+def reuses_after(store: Store, options: RunOptions) -> int:
+    """A fresh run that was cut short is resumed from its own attempts, not from older ones."""
+    if options.fresh:
+        return store.last_attempt()
+    last = store.previous_run()
+    return last.plan.reuses_after if last and last.status != "complete" else 0
+
+
+def _with_stored(order: Order, store: Store, after: int) -> Order:
+    number = store.reusable_attempt(order.key)
+    if number is not None and number <= after:
+        return replace(order, fresh=True)
+    return replace(order, stored=number)
 
 
 def attempt_timeout(task: Task, arm: Arm) -> float:

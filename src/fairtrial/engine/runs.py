@@ -12,6 +12,7 @@ from fairtrial.engine.plan import (
     describe,
     notices_of,
     plan_orders,
+    reuses_after,
     select_arms,
     select_tasks,
     text_only_notices,
@@ -47,6 +48,7 @@ def prepare_run(
         tasks={task.id: describe(task) for task in tasks},
         notices=list(notices_of(suite, arms, orders)),
         bead=options.bead or _unfinished_bead(store, options),
+        reuses_after=reuses_after(store, options),
     )
     return runner, replace(plan, sequential=design_of(plan.arms, orders, options)), orders
 

@@ -69,6 +69,9 @@ class Store(Notes):
         found = self._db.query("SELECT max(id) FROM attempts WHERE key = ? AND reusable", key)
         return found[0][0] or None
 
+    def last_attempt(self) -> int:
+        return self._db.query("SELECT max(id) FROM attempts")[0][0] or 0
+
     def attempt(self, number: int) -> StoredAttempt:
         select = "SELECT key, made, input, body FROM attempts WHERE id = ?"
         key, made, given, body = self._db.query(select, number)[0]

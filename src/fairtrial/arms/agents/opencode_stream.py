@@ -154,7 +154,11 @@ def _tool_fault(setup: Setup, tools: Sequence[Record]) -> Failure | None:
         if said.startswith(_DENIALS):
             return denied(part["tool"])
         name = _arguments(part).get("name")
-        if part["tool"] == "skill" and name in setup.skills and name not in _loaded(setup, tools):
+        if (
+            part["tool"] == "skill"
+            and name in setup.skills
+            and name not in {*_loaded(setup, tools)}
+        ):
             detail = f"opencode could not load the skill '{name}': {said[:300]}"
             return Failure(Outcome.SETUP_FAILURE, detail)
     return None
