@@ -21,6 +21,7 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "brevity": "fairtrial.checks.brevity:Brevity",
         "html": "fairtrial.checks.html:Html",
         "css": "fairtrial.checks.css:Css",
+        "judge": "fairtrial.checks.judged.rubric:Rubric",
         "skill_loaded": "fairtrial.checks.transcript:SkillLoaded",
         "tool_used": "fairtrial.checks.transcript:ToolUsed",
     },

@@ -20,6 +20,7 @@ class BaseCheck(Settings):
     gate: ClassVar[bool] = False
     reads_good: ClassVar[bool] = False
     reads_transcript: ClassVar[bool] = False
+    asks_judge: ClassVar[bool] = False
 
     type: str
     id: str = ""

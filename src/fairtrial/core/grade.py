@@ -7,6 +7,8 @@ from typing import Literal, Self
 from fairtrial.core.files import Changes, Workspace
 from fairtrial.core.transcript import Transcript
 
+NO_JUDGE = "not run, as the suite sets no `judge`"
+
 
 class Memo:
     """Findings that one check made on its way to its own, for the next check of the answer."""
@@ -72,6 +74,11 @@ class Finding:
     def judged(self) -> bool:
         """Whether the check ran and had something to judge. No figure counts it otherwise."""
         return self.passed is not None and self.applies
+
+    @property
+    def unasked(self) -> bool:
+        """Whether only a judge could have decided, and there was none to ask."""
+        return self.passed is None and self.detail == NO_JUDGE
 
     @classmethod
     def of(cls, passed: bool, detail: str = "", output: str = "") -> Self:

@@ -99,6 +99,7 @@ class Case:
     sandbox: Sandbox
     good: Sequence[Submission] = ()
     """The task's good answers, for a check that `reads_good`."""
+    judge: "Asker | None" = None
 
 
 class Check(Protocol):
@@ -125,6 +126,10 @@ class Check(Protocol):
     @property
     def reads_transcript(self) -> bool:
         """Whether it judges how the answer was reached, so that the transcript is in its key."""
+
+    @property
+    def asks_judge(self) -> bool:
+        """Whether it may put questions to the suite's judge, which costs money."""
 
     def identity(self) -> object:
         """All of the check that could change a finding: settings, test files and its version."""

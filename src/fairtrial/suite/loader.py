@@ -33,6 +33,7 @@ class Suite:
     private: Sequence[Path]
     """The store and the files that hold checks or answers: no arm may see them."""
     writer: Arm | None = field(default=None, kw_only=True)
+    judge: Arm | None = field(default=None, kw_only=True)
 
 
 def load_suite(
@@ -65,6 +66,7 @@ def load_suite(
     root = overrides.applied_to(root) if overrides else root
     opened = _open_arms(root, registries, place, problems) if arms else {}
     writer = _open_role("writer", root, registries, place, problems) if arms else None
+    judge = _open_role("judge", root, registries, place, problems)
     problems.raise_any()
     assert settings is not None
     limits = settings.limits
@@ -81,6 +83,7 @@ def load_suite(
         prices=settings.prices,
         private=place.private,
         writer=writer,
+        judge=judge,
     )
 
 

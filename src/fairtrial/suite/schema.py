@@ -158,6 +158,7 @@ class SuiteSettings(Settings):
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
     arms: dict[Name, Any] = Field(default_factory=dict)
     writer: Any = None
+    judge: Any = None
     scaffold: Any = None
     scaffolds: dict[Name, Any] = Field(default_factory=dict)
     repos: Any = None

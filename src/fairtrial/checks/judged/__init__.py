@@ -1,0 +1,1 @@
+"""Checks that put a question to the suite's judge."""

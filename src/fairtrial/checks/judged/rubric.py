@@ -1,0 +1,35 @@
+"""`judge`: the suite's judge finds that the answer meets a rubric."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from fairtrial.checks.judged.base import JudgedCheck
+from fairtrial.checks.judged.ruling import Question, rule, template
+from fairtrial.checks.judged.shown import answer_of, blinded, bounded
+from fairtrial.core.grade import Finding
+from fairtrial.core.protocols import Case
+
+_LONGEST_TASK = 6000
+_LONGEST_FILE = 36_000
+
+
+class Rubric(JudgedCheck):
+    rubric: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+    def assess(self, case: Case) -> Finding:
+        if self.file is None:
+            answer = answer_of(case.submission)
+        elif file := case.sandbox.read(case.submission.workspace, self.file):
+            answer = {f"file {self.file}": blinded(bounded(file.text, _LONGEST_FILE))}
+        else:
+            return Finding.of(False, f"{self.file} does not exist")
+        # A rubric such as "changes nothing" is met by an absence, which needs words to quote.
+        if self.file is None and not case.submission.changes and not answer["reply"].strip():
+            answer["reply"] = "[no reply, and no file was changed]"
+        data = {"task": blinded(bounded(case.task.input.prompt, _LONGEST_TASK)), **answer}
+        instructions = template("rubric.txt", rubric=self.rubric)
+        ruling = rule(case.judge, Question(instructions, data, quotable=list(answer)))
+        evidence = ruling.evidence and f"evidence: {ruling.evidence}"
+        detail = ruling.reason[:300] or f"the judge's verdict is {ruling.verdict}"
+        return Finding.of(ruling.verdict == "pass", detail, evidence)
