@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fairtrial.cli import auditing, machine, reading, running, serving, starting
+from fairtrial.cli import auditing, ledger, machine, reading, running, serving, starting
 from fairtrial.cli.options import Exit
 from fairtrial.core.errors import FairtrialError, InputError
 
@@ -28,6 +28,7 @@ for _command in (
     reading.show,
     reading.export,
     reading.runs,
+    ledger.ledger,
     reading.archive,
     machine.doctor,
     serving.mcp,

@@ -32,6 +32,7 @@ RunName = Annotated[
     str | None, Option("--run", metavar="NAME", help="A run's name or number. [default: latest]")
 ]
 NewName = Annotated[str | None, Option("--name", metavar="NAME", help="A name for the new run.")]
+Note = Annotated[str | None, Option("--note", metavar="TEXT", help="A note for the ledger.")]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", min=1, metavar="N", help="Cells at once. [default: cores]")
 ]

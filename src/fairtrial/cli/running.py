@@ -15,6 +15,7 @@ from fairtrial.cli.options import (
     Format,
     Jobs,
     NewName,
+    Note,
     ReportFormat,
     RunName,
     SandboxName,
@@ -60,6 +61,7 @@ def run(
         str | None, Option(metavar="LINE", help="Use this shell line as the agent.")
     ] = None,
     bead: Bead = None,
+    note: Note = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only list what would be dispatched, and its cost.")
     ] = False,
@@ -79,6 +81,7 @@ def run(
         until_decided=until is Until.DECIDED,
         seed=seed,
         bead=bead,
+        note=note,
         sandbox=sandbox,
     )
     overrides = api.Overrides(agent, model, options.arms, command)

@@ -38,6 +38,8 @@ class TaskInfo:
     repo: str | None = None
     name: str | None = None
     """In a repo matrix, the task's own id; the cell's is `repo:name`."""
+    prompt: str | None = field(default=None, kw_only=True)
+    """A digest of the prompt as it is written, before any step's reply is put in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +67,8 @@ class Plan:
     sequential: Sequential | None = None
     bead: str | None = None
     """The parent of the tickets for its failure clusters."""
+    note: str | None = field(default=None, kw_only=True)
+    """The user's words on this run, for the ledger."""
     reuses_after: int = 0
     """Of a fresh run and its resumptions: the last attempt that was made before they began."""
 

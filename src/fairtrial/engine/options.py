@@ -28,6 +28,8 @@ class RunOptions:
     """Of the order in which `until_decided` takes the tasks. Default: 0."""
     bead: str | None = None
     """File a ticket for each failure cluster under this parent."""
+    note: str | None = None
+    """Shown beside the run in the ledger."""
 
 
 class Watcher:

@@ -105,7 +105,14 @@ def attempt_timeout(task: Task, arm: Arm) -> float:
 
 
 def describe(task: Task) -> TaskInfo:
-    return TaskInfo(task.group, task.split, task.tags, repo=task.repo, name=task.name)
+    return TaskInfo(
+        task.group,
+        task.split,
+        task.tags,
+        prompt=key_of(task.input.prompt),
+        repo=task.repo,
+        name=task.name,
+    )
 
 
 def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -> Iterator[Notice]:

@@ -48,6 +48,7 @@ def prepare_run(
         tasks={task.id: describe(task) for task in tasks},
         notices=list(notices_of(suite, arms, orders)),
         bead=options.bead or _unfinished_bead(store, options),
+        note=options.note,
         reuses_after=reuses_after(store, options),
     )
     return runner, replace(plan, sequential=design_of(plan.arms, orders, options)), orders
@@ -70,10 +71,15 @@ def regrade_run(
     plan = replace(
         source.plan,
         sandbox=sandbox.name,
-        tasks={name: describe(task) for name, task in tasks.items()},
+        # The attempts answered the prompts of their own day.
+        tasks={
+            name: replace(describe(task), prompt=source.plan.tasks[name].prompt)
+            for name, task in tasks.items()
+        },
         notices=[*_drift(suite, source, orders, store), *text_only_notices(orders)],
         regrade_of=source.name,
         faults=(),
+        note=options.note,
     )
     return runner.run(plan, orders)
 

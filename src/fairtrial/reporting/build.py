@@ -12,6 +12,7 @@ from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.matrix import grids
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
+from fairtrial.reporting.prompts import prompt_notices
 from fairtrial.reporting.questions import role_notices, summarise_roles
 from fairtrial.reporting.reach import reaches
 from fairtrial.reporting.skill_use import skill_notices, summarise_skills
@@ -48,6 +49,7 @@ def build_report(
             # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.
             renamed = renamed_arms(plan, earlier.plan) if against else {}
             delta = compare_runs(by_arm, earlier, store.cells(earlier), renamed, label)
+            notices += prompt_notices(run, earlier)
         if against and not delta.arms:
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
             notices.append(Notice("nothing_to_compare", message))

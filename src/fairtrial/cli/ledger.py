@@ -1,0 +1,46 @@
+"""The ledger, and the notes in it."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from fairtrial.cli.options import Note, RunName, StorePath, SuitePath
+from fairtrial.core.errors import FairtrialError, suggestion
+
+
+class LedgerFormat(StrEnum):
+    MARKDOWN = "markdown"
+    CSV = "csv"
+
+
+def ledger(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    form: Annotated[LedgerFormat, Option("--format", help="How to print it.")] = (
+        LedgerFormat.MARKDOWN
+    ),
+    note: Note = None,
+    run: RunName = None,
+    task: Annotated[
+        str | None, Option(metavar="ID", help="Put the note on this task or step alone.")
+    ] = None,
+) -> None:
+    """Print a row per run and step. With --note, first add a note to a run."""
+    from fairtrial import api
+    from fairtrial.reporting.ledger import covers, ledger_csv, ledger_markdown, ledger_rows
+    from fairtrial.store import Store
+
+    if (run or task) and not note:
+        raise BadParameter("--run and --task say where a note goes, so they need --note")
+    with api.open_store(suite, store) as opened:
+        if note:
+            chosen = opened.run(run)
+            if task and not any(covers(task, name) for name in chosen.plan.tasks):
+                known = suggestion(task, chosen.plan.tasks)
+                raise FairtrialError(f"run '{chosen.name}' has no task '{task}'; {known}")
+            with Store(opened.folder, write=True) as writable:
+                writable.add_run_note(chosen, note, task)
+        rows = list(ledger_rows(opened))
+    sys.stdout.write(ledger_csv(rows) if form is LedgerFormat.CSV else ledger_markdown(rows))

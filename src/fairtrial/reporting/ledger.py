@@ -1,0 +1,107 @@
+"""A row for each run and step: how an agent's upkeep of its files fares over time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, fields
+
+from fairtrial.core.attempt import ArmInfo
+from fairtrial.core.grade import Grade
+from fairtrial.core.run import Cell, Run
+from fairtrial.reporting.layout import printable
+from fairtrial.reporting.prompts import reworded
+from fairtrial.reporting.spreadsheet import csv_text
+from fairtrial.store import Store
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The field names are the column headings."""
+
+    date: str
+    run: str
+    task: str
+    repeat: int
+    executor: str
+    skill_version: str
+    outcome: str
+    lint: str
+    grounding: str
+    fence: str
+    reuse: str
+    prompt: str
+    notes: str
+
+
+def ledger_rows(store: Store) -> Iterator[Row]:
+    """Oldest first. A task's prompt is compared with that of the last run to attempt it."""
+    last: dict[tuple[str, str], Run] = {}
+    for run in store.runs():
+        cells = [cell for cell in store.cells(run) if cell.graded]
+        notes = store.run_notes(run)
+        for cell in cells:
+            yield _row(run, cell, last.get((run.plan.suite, cell.slot.task)), notes)
+        last |= {(run.plan.suite, cell.slot.task): run for cell in cells}
+
+
+def ledger_csv(rows: Sequence[Row]) -> str:
+    return csv_text([[field.name for field in fields(Row)], *map(astuple, rows)])
+
+
+def ledger_markdown(rows: Sequence[Row]) -> str:
+    heading = [field.name.replace("_", " ") for field in fields(Row)]
+    table = [heading, ["---"] * len(heading), *(map(_escaped, astuple(row)) for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in table)
+
+
+def _row(run: Run, cell: Cell, earlier: Run | None, notes: Sequence[tuple[str | None, str]]) -> Row:
+    task, name, repeat = cell.slot
+    info, arm = run.plan.tasks[task], run.plan.arms[name]
+    prompt = (info.prompt or "")[:8]
+    if earlier and reworded(info, earlier.plan.tasks[task]):
+        prompt += f", changed since {earlier.name}: not comparable"
+
+    def column(kind: str) -> str:
+        grades = cell.graded.grades if cell.graded else ()
+        return "; ".join(_result(grade) for grade in grades if grade.type == kind)
+
+    return Row(
+        date=run.started[:10],
+        run=run.name,
+        task=task,
+        repeat=repeat,
+        executor=_executor(name, arm),
+        skill_version=(arm.skill_version or "")[:12],
+        outcome=cell.graded.outcome.value if cell.graded else "",
+        lint=column("wiki"),
+        grounding=column("grounding"),
+        fence=column("fence"),
+        reuse=column("reuse"),
+        prompt=prompt,
+        notes="; ".join(text for on, text in notes if on is None or covers(on, task)),
+    )
+
+
+def covers(name: str, task: str) -> bool:
+    """Whether the name is that of the task, or of the scenario that it is a step of."""
+    return task == name or task.startswith(f"{name}/")
+
+
+def _executor(name: str, arm: ArmInfo) -> str:
+    return f"{name} ({', '.join(filter(None, [arm.agent or arm.kind, arm.model]))})"
+
+
+def _result(grade: Grade) -> str:
+    finding = grade.finding
+    if finding.passed is None:
+        return "not run"
+    word = "pass" if finding.passed else "fail"
+    if grade.type == "grounding":
+        return f"{word}: {finding.detail.partition(';')[0]}"
+    return f"{word}: {finding.score:.2f}" if grade.type == "reuse" else word
+
+
+def _escaped(cell: object) -> str:
+    lines = (_MARKUP.sub(r"\\\g<0>", printable(line)) for line in str(cell).splitlines())
+    return "<br>".join(lines)
