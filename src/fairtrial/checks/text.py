@@ -97,7 +97,7 @@ class Contains(TextCheck):
         return f"{'contains' if matched else 'does not contain'} {_quoted(self.text)}"
 
 
-def _valid_pattern(pattern: str) -> str:
+def valid_pattern(pattern: str) -> str:
     import regex
 
     try:
@@ -108,7 +108,7 @@ def _valid_pattern(pattern: str) -> str:
 
 
 class Regex(TextCheck):
-    text: Annotated[str, Field(min_length=1), AfterValidator(_valid_pattern)]
+    text: Annotated[str, Field(min_length=1), AfterValidator(valid_pattern)]
 
     def matches(self, subject: Subject) -> bool:
         import regex

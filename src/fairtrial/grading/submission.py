@@ -1,5 +1,6 @@
 """An attempt as checks see it."""
 
+from fairtrial.checks.asks import awaits_answer
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.files import Changes, File, Workspace
 from fairtrial.core.grade import Submission
@@ -44,6 +45,8 @@ def why_no_progress(task: Task, submission: Submission) -> str | None:
         return None
     if not submission.reply.strip():
         return "nothing changed and the reply is empty"
+    if awaits_answer(task, submission.reply):
+        return None
     if declines(submission.reply):
         return "the reply only declines"
     return "nothing changed, and the reply holds no answer" if task.expects == "change" else None

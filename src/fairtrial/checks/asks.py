@@ -1,0 +1,76 @@
+"""`asks`: the reply puts a question to the user."""
+
+import re
+
+from fairtrial.checks.base import BaseCheck
+from fairtrial.core.grade import Finding
+from fairtrial.core.protocols import Case
+from fairtrial.core.task import Task
+
+_NOT_ITS_OWN_WORDS = re.compile(
+    r"""
+      ^[ \t]*(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)
+    | <(?P<tag>think|thinking)>(?s:.*?)(?:</(?P=tag)>|\Z) | <!--(?s:.*?)(?:-->|\Z)
+    | (?:\A|\n\n)(?:\ {4}|\t)(?![ \t]*(?:[-*+]|\d+[.)])\ ).*(?:\n(?:\ {4}|\t).*)*
+    | ``[^\n]{1,500}?`` | `[^`\n]+` | ^[ \t]*>.*
+    | (?:https?://|www\.)\S*[^\s?.,)*]
+    | "[^"\n]{0,500}" | “[^”\n]{0,500}” | 「[^」\n]{0,500}」 | «[^»\n]{0,500}»
+    | (?<!\w)['‘][^'’\n]{0,500}\?['’]
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_BREAK = re.compile(r"(?<=[.!?])[)\]]*\s+|(?<=[。！？؟])|\n\s*\n|\n(?=\s*(?:[-+#]|\d+[.)]))")
+_QUESTION = re.compile(r"[\w…][)\]]? ?[?？؟][?!)\]]*$")
+_REQUEST = re.compile(
+    r"\b(?:please|kindly|i need you to) (?:clarify|specify|confirm|choose|pick|tell me|provide)\b"
+    r"|(?:^|, |\bplease )(?:let me know|tell me|say) (?:which|what|whether|where|who|how)\b"
+    r"|\bi need to know (?:which|what|whether|where|who)\b"
+)
+_PLEASANTRY = re.compile(
+    r"\b(?:anything|something) (?:else|more|further)(?: (?:i|you|that|to|for|today)\b.*)?\?"
+    r"(?<! or something else\?)"
+    r"|\b(?:any|other|more|further) questions\b|\bwhat you think\b|\bhow it goes\b"
+    r"|^(?:does|did|do) (?:that|this|these) (?:help|make sense|answer your|(?:look|sound) good)"
+    r"|^(?:(?:sounds?|looks?) good|makes? sense|ok(?:ay)?|right|need (?:any )?more help)\?"
+    r"|\b(?:how|what) else (?:can|may) i\b|^how (?:can|may) i (?:help|assist)(?: you)?(?: today)?\?"
+)
+
+
+class Asks(BaseCheck):
+    absent: bool = False
+
+    def misfit(self, task: Task) -> str | None:
+        return "'asks' reads the reply, so it takes no 'file'" if self.file else None
+
+    def run(self, case: Case) -> Finding:
+        question = question_in(case.submission.reply, case.task.input.prompt)
+        detail = f"asks {question[:120]!r}" if question else "the reply asks no question"
+        return Finding.of(bool(question) != self.absent, detail)
+
+
+def awaits_answer(task: Task, reply: str) -> bool:
+    """Whether the task wants a question and the reply has one, which is then its work."""
+    wanted = any(isinstance(check, Asks) and not check.absent for check in task.checks)
+    return wanted and question_in(reply, task.input.prompt) is not None
+
+
+def question_in(reply: str, prompt: str) -> str | None:
+    echoes = {_words(sentence) for sentence in _sentences(prompt)}
+    for sentence in _sentences(reply):
+        said = sentence.casefold()
+        unlabelled = _words(said.partition(":")[2]) or _words(said)
+        if {_words(said), unlabelled} & echoes or _PLEASANTRY.search(said):
+            continue
+        if _QUESTION.search(said) or _REQUEST.search(said):
+            return sentence
+    return None
+
+
+def _sentences(text: str) -> list[str]:
+    own = _NOT_ITS_OWN_WORDS.sub("…", text.replace("\r\n", "\n"))
+    plain = re.sub(r"\*+|(?<!\w)_|_(?!\w)", "", own)
+    return [" ".join(part.split()).lstrip("-+# ") for part in _BREAK.split(plain)]
+
+
+def _words(sentence: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", sentence.casefold()))
