@@ -30,6 +30,9 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "cites": "fairtrial.checks.cites:Cites",
         "skill_loaded": "fairtrial.checks.transcript:SkillLoaded",
         "tool_used": "fairtrial.checks.transcript:ToolUsed",
+        "wiki": "fairtrial.checks.wiki:WikiLints",
+        "reuse": "fairtrial.checks.wiki:Reuse",
+        "no_duplicates": "fairtrial.checks.wiki:NoDuplicates",
     },
 )
 

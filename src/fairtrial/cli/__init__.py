@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fairtrial.cli import auditing, ledger, machine, reading, running, serving, starting
+from fairtrial.cli import auditing, ledger, linting, machine, reading, running, serving, starting
 from fairtrial.cli.options import Exit
 from fairtrial.core.errors import FairtrialError, InputError
 
@@ -30,6 +30,7 @@ for _command in (
     reading.runs,
     ledger.ledger,
     reading.archive,
+    linting.lint_wiki,
     machine.doctor,
     serving.mcp,
     running.demo,

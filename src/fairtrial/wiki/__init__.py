@@ -1,0 +1,1 @@
+"""Reads and lints a Markdown wiki. Standard library only: a copy runs in each arm's sandbox."""
