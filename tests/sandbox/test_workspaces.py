@@ -28,7 +28,8 @@ def test_changes_are_what_differs_and_the_base_is_untouched(either, base):
         printf old > same; printf own > own; printf new > edit; rm gone; chmod +x mode
         touch -r sly "$TMPDIR/t"; printf sly > sly; touch -r "$TMPDIR/t" sly
         rm -r folder; printf file > folder; ln -s /etc link; mkfifo pipe
-        mkdir -p .git a/__pycache__ .pytest_cache; touch .git/x a/__pycache__/x .pytest_cache/x
+        mkdir -p .git a/__pycache__ .pytest_cache
+        touch .git/x a/__pycache__/x.pyc .pytest_cache/README.md
         printf odd > "$(printf 'a/\377\n.')"; printf shut > a/shut; chmod 0 a/shut a
     """
     workspace = Workspace({"own": File(b"own")}, base)

@@ -112,7 +112,9 @@ class Appended(BaseCheck):
             return Finding.of(False, f"{path} {'was deleted' if before else 'does not exist'}")
         if after.kind == "link":
             return Finding.of(False, f"{path} is a link")
-        old, new = _plain(before.data if before else b"").rstrip(b"\n"), _plain(after.data)
+        old, new = _plain(before.data if before else b""), _plain(after.data)
+        if old.endswith(b"\n\n"):
+            old = old.rstrip(b"\n") + b"\n"
         if line := _first_rewritten(old, new):
             return Finding.of(False, f"{path} was rewritten at line {line}")
         added = decode(new[len(old) :]).strip("\n")

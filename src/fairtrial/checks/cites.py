@@ -20,6 +20,7 @@ _MARKED = re.compile(
 )
 _WORD = re.compile(r"[^\s`\"'‘’“”()\[\]<>,;|—，。、：；（）]+")
 _URL = re.compile(r"(?:(?!file:)[a-z][a-z+]*://|mailto:|www\.|[\w.-]+\.(?:com|org|net|io|dev)/)")
+_ONE_PATH = re.compile(r"\S+|\w[\w.-]*(?:/[\w-]+)*/[\w-]+(?: \w[\w-]*)+\.[a-z]+")
 _PLACE = re.compile(r"(?:#.*|::.*|:L?\d[\d:,L–-]*)$")
 _WORKSPACE = re.compile(r"^(?:file://)?/(?:.*?/)??workspace/")
 _DOCUMENT = re.compile(r"\w\.(?:md|markdown|txt|rst|pdf|csv|tsv|jsonl?|ya?ml|toml|html?|py|exs?)$")
@@ -100,7 +101,7 @@ def _mentions(text: str, known: _Known) -> Iterator[_Mention]:
         elif kind == "link":
             if not _URL.match(part.strip("<>")):
                 yield _Mention(_path(unquote(part.strip("<>"))), is_marked=True)
-        elif kind == "code" and (not re.search(r"\s", part) or _path(part) in known.files):
+        elif kind == "code" and (_ONE_PATH.fullmatch(part) or _path(part) in known.files):
             if _is_literal(part):
                 yield _Mention(_path(part), is_marked=True)
         else:

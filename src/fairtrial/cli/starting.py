@@ -30,7 +30,7 @@ def init(
     """Write a first suite for a skill."""
     from fairtrial.reporting.layout import counted, printable
     from fairtrial.suite.skill import read_skill
-    from fairtrial.suite.starter import starter_suite
+    from fairtrial.suite.starter import evals_suite, starter_suite
     from fairtrial.suite.starter.questions import questions_from
 
     found = [name for name, (program, _) in _AGENTS.items() if shutil.which(program)]
@@ -40,23 +40,43 @@ def init(
     read = read_skill(skill)
     questions = questions_from(read)
     suite = suite / _SUITE if suite.is_dir() else suite
-    text = starter_suite(read, questions, suite.parent, agent, model or _AGENTS[agent][1])
+    model = model or _AGENTS[agent][1]
+    if evals := _count_evals(read.folder):
+        text = evals_suite(read, suite.parent, agent, model)
+        about = "They are the skill's own evals, graded by the judge that the file names."
+    else:
+        text = starter_suite(read, questions, suite.parent, agent, model)
+        about = "They test that the skill is found and read; add real work as the file shows."
     _create(suite, text)
     for warning in read.warnings:
         say(f"warning: {warning}")
     if agent not in found:
         say(f"warning: '{_AGENTS[agent][0]}' is not on PATH; install it before the run")
-    if not questions:
+    if not (questions or evals):
         say("warning: the skill has no sentence to make a question of; add tasks of your own")
     where = suite_arguments(None if suite == _SUITE else suite, None)
+    tasks = counted(evals or len(questions) + 1, "task")
     summary = f"""\
-Wrote {suite}: {agent} with and without {read.name}, on {counted(len(questions) + 1, "task")}.
-They test that the skill is found and read; add real work as the file shows.
+Wrote {suite}: {agent} with and without {read.name}, on {tasks}.
+{about}
 
 Next:
   fairtrial doctor{where}   # proves both arms, for free
   fairtrial run{where}      # asks the model, and reports the lift"""
     print(printable(summary))
+
+
+def _count_evals(skill: Path) -> int:
+    """Raises InputError if they are there but at fault, so that no broken suite is written."""
+    from fairtrial.suite.document import Problems
+    from fairtrial.suite.importers import skill_evals
+
+    if not (skill / skill_evals.EVALS).is_file():
+        return 0
+    problems = Problems()
+    tasks = list(skill_evals.read(skill, problems))
+    problems.raise_any()
+    return len(tasks)
 
 
 def _create(path: Path, text: str) -> None:

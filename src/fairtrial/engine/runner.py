@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.errors import FairtrialError
@@ -10,13 +11,15 @@ from fairtrial.core.locks import KeyedLock
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.parallel import cores, for_each
 from fairtrial.core.protocols import Arm, Sandbox
-from fairtrial.core.run import Cell, Graded, Plan, Run
+from fairtrial.core.run import Cell, Graded, Plan, Run, Slot
 from fairtrial.engine.analyses import analyse
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
+from fairtrial.engine.chains import chains, continued, cut_short
+from fairtrial.engine.judging import with_judge
 from fairtrial.engine.masking import Masker
 from fairtrial.engine.options import RunOptions, Watcher
-from fairtrial.engine.plan import Order, attempt_timeout
+from fairtrial.engine.orders import Order, attempt_timeout
 from fairtrial.engine.proving import Prover
 from fairtrial.engine.until import Schedule
 from fairtrial.grading.grader import Grader
@@ -37,10 +40,14 @@ class Runner:
         self._options = options
         self._watcher = watcher
         self._budget = Budget(suite.limits)
-        everyone = [*suite.arms.values(), *filter(None, [suite.writer])]
+        everyone = [*suite.arms.values(), *filter(None, [suite.writer, suite.judge])]
         self._masker = Masker(secret for arm in everyone for secret in arm.secrets)
         means = Means(store, sandbox, self._budget, self.prices, self._masker)
         self._writer = ArmAsker("writer", suite.writer, means) if suite.writer else None
+        self._judge = ArmAsker("judge", suite.judge, means) if suite.judge else None
+        if self._judge and options.fresh:
+            self._judge.reuses_after = store.last_attempt()
+        self._suite = suite
         self._same_key = KeyedLock()
         self._telling = threading.Lock()
 
@@ -66,7 +73,7 @@ class Runner:
                 if decided := self._fill_until_decided(run, doable, jobs):
                     return self._store.end_run(run, "complete", decided)
             else:
-                for_each(doable, lambda order: self._fill(run, order), jobs, self._sandbox.close)
+                for_each(chains(doable), partial(self._fill_chain, run), jobs, self._sandbox.close)
         except KeyboardInterrupt:
             return self._store.end_run(run, "interrupted", None)
         reason = self._budget.stop_reason
@@ -86,22 +93,26 @@ class Runner:
     def fill(self, run: Run, orders: Sequence[Order]) -> None:
         doable = [order for order in orders if order.arm or order.stored]
         self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
-        for order in doable:
-            self._fill(run, order)
+        for chain in chains(doable):
+            self._fill_chain(run, chain)
 
     def _proven(self, plan: Plan, orders: Sequence[Order]) -> Plan:
         tasks = list({order.task.id: order.task for order in orders}.values())
         prover = Prover(self._store, self.grader, self._watcher.proving)
         # Many jobs suit arms that wait on a network; checks only need the cores.
         jobs = min(self._options.jobs or cores(), cores())
-        return prover.proven(plan, tasks, jobs, self._sandbox.close)
+        plan = prover.proven(plan, tasks, jobs, self._sandbox.close)
+        return with_judge(plan, self._suite, self._store)
 
     def _fill_until_decided(self, run: Run, orders: Sequence[Order], jobs: int) -> str | None:
         """The verdicts in words, if every comparison got one."""
         schedule = Schedule(run.plan, orders, jobs)
+        led_by = {chain[0].slot: chain for chain in chains(orders)}
 
-        def fill(order: Order) -> None:
-            schedule.finished(order.slot, self._fill(run, order))
+        def fill(first: Order) -> None:
+            verdicts = self._fill_chain(run, led_by[first.slot])
+            for order in reversed(led_by[first.slot]):
+                schedule.finished(order.slot, verdicts.get(order.slot))
 
         def abort() -> None:
             schedule.close()
@@ -110,25 +121,46 @@ class Runner:
         for_each(schedule, fill, jobs, abort)
         return schedule.stop_reason
 
-    def _fill(self, run: Run, order: Order) -> Verdict | None:
+    def _fill_chain(self, run: Run, chain: Sequence[Order]) -> dict[Slot, Verdict]:
+        """The verdicts of the cells that no limit held back."""
+        answers: dict[str | None, Attempt] = {}
+        verdicts = {}
+        for planned in chain:
+            order = continued(planned, answers, self._store)
+            if (filled := self._fill(run, order, cut_short(order, answers))) is None:
+                break
+            answers[order.task.step], verdicts[order.slot] = filled
+        return verdicts
+
+    def _fill(
+        self, run: Run, order: Order, instead: Attempt | None
+    ) -> tuple[Attempt, Verdict] | None:
+        """`instead` takes the place of a dispatch."""
         with self._same_key(order.key or order.slot):
             number = order.stored
-            if number is None and not (self._options.fresh or order.fresh or order.second_try):
+            anew = self._options.fresh or order.fresh or order.second_try
+            if number is None and not (anew or instead):
                 number = self._store.reusable_attempt(order.key)  # an equal arm may have made it
-            stored = self._store.attempt(number) if number else self._dispatch(order)
+            stored = self._store.attempt(number) if number else self._dispatch(order, instead)
         if stored is None:
             return None
         self._store.pin_attempt(run, Cell(order.slot, stored.id, bool(number), order.second_try))
         # An attempt is graded in the workspace that it was given, whatever the suite says now.
-        graded = self.grader.grade(replace(order.task, input=stored.input), stored.attempt)
+        graded = self._grader_of(run).grade(replace(order.task, input=stored.input), stored.attempt)
         self._store.pin_result(run, order.slot, graded)
-        if number is None and order.arm and order.arm.recorded is None:
+        if number is None and not instead and order.arm and order.arm.recorded is None:
             self._budget.count(graded.outcome, in_repo=order.task.repo is not None)
         if order.task.repo:
             self._analyse(run, order, stored, graded)
         with self._telling:
             self._watcher.finished(order.slot, graded.outcome)
-        return graded.outcome.verdict
+        return stored.attempt, graded.outcome.verdict
+
+    def _grader_of(self, run: Run) -> Grader:
+        """Only cells are put to the judge, so the proof before a run is free."""
+        if self._judge:
+            self._judge.run = run
+        return self.grader.judged_by(self._judge)
 
     def _analyse(self, run: Run, order: Order, stored: StoredAttempt, graded: Graded) -> None:
         task = order.slot.task
@@ -138,8 +170,10 @@ class Runner:
         if text := analyse(self._writer, task, stored.attempt, graded):
             self._store.add_analysis(run, order.slot, text)
 
-    def _dispatch(self, order: Order) -> StoredAttempt | None:
+    def _dispatch(self, order: Order, instead: Attempt | None) -> StoredAttempt | None:
         """None if a limit forbids it."""
+        if instead:
+            return self._store.add_attempt(order.key, order.task.input, instead)
         arm = order.arm
         assert arm is not None
         limited = arm.recorded is None
@@ -148,7 +182,7 @@ class Runner:
         attempt = self._masker.attempt(self._attempt(order, arm))
         attempt = replace(attempt, usage=self.prices.charge_arm(attempt.usage, arm.info))
         if limited:
-            self._budget.spend(order.slot.arm, attempt)
+            self._budget.spend(order.task.step_arm or order.slot.arm, attempt)
         return self._store.add_attempt(
             order.key, order.task.input, attempt, second_try=order.second_try
         )
@@ -160,9 +194,9 @@ class Runner:
                 self.grader.scaffolds.prepare(task.scaffold)
             workspace = self.grader.workspace_for(task)
             timeout = attempt_timeout(task, arm)
-            request = Request(task.id, task.input, workspace, order.slot.repeat, timeout)
+            request = Request(task.id, task.input, workspace, order.slot.repeat, timeout, task.step)
             attempt = arm.dispatch(request, self.grader.sandbox_for(task))
-            own = self.grader.workspaces.own_changes(task.input.start, attempt.changes)
+            own = self.grader.workspaces.own_changes(task, attempt.changes)
             return replace(attempt, changes=own)
         except Exception as error:  # an unknown fault is the harness's, never the arm's
             known = isinstance(error, FairtrialError)

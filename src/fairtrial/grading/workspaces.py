@@ -10,12 +10,13 @@ from fairtrial.core.job import Job, Limits
 from fairtrial.core.keys import key_of
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.protocols import Sandbox
-from fairtrial.core.task import Checkout, Start
+from fairtrial.core.task import Checkout, Start, Task
 from fairtrial.grading.clones import Clones, ignored
 from fairtrial.grading.repos import setup_job
 from fairtrial.sandbox.git import GitFailed
 from fairtrial.sandbox.registries import with_registries, without_passwords
 
+_WATCH_CHANGES = ("fence", "unchanged", "changed", "appended")
 _SETUP_LIMITS = Limits(seconds=1800, memory=None, disk=None, processes=4096, fair_clock=False)
 
 
@@ -35,6 +36,8 @@ class Workspaces:
 
     def prepare(self, start: Start) -> Workspace:
         """Raises SetupFailed. A failure is remembered for this run only."""
+        if start.later:
+            return self.prepare(replace(start, later=None)).with_changes(start.later)
         if start.repo:
             return self._in_repo(start, start.repo)
         if start.setup is None:
@@ -42,9 +45,10 @@ class Workspaces:
         job = Job(["/bin/sh", "-c", start.setup], Workspace(start.files))
         return Workspace(base=self.build(key_of(start), job, "setup"))
 
-    def own_changes(self, start: Start, changes: Changes) -> Changes:
-        """In a repo, what git ignores is build output and not the arm's work."""
-        if start.repo is None:
+    def own_changes(self, task: Task, changes: Changes) -> Changes:
+        """In a repo, what git ignores is build output, unless a check watches for changes."""
+        start = task.input.start
+        if start.repo is None or any(check.type in _WATCH_CHANGES for check in task.checks):
             return changes
         output = ignored(self._checkout(start.repo), [p for p in changes if p not in start.files])
         return {path: file for path, file in changes.items() if path not in output}

@@ -8,9 +8,11 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     PositiveInt,
+    WrapValidator,
     model_validator,
 )
 
+from fairtrial.core.files import File
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, Settings, WorkspacePath
 from fairtrial.suite.weights import Weights
 
@@ -30,12 +32,16 @@ def _tag_table(tags: object) -> object:
 Name = Annotated[str, AfterValidator(_printable)]
 Tags = Annotated[dict[str, OneOrMore[str]], BeforeValidator(_tag_table)]
 TextFiles = dict[WorkspacePath, Annotated[str, BeforeValidator(lambda v: "" if v is None else v)]]
+# An importer may hand over a `File`, which need not be text.
+_Content = WrapValidator(lambda v, text: v if isinstance(v, File) else text("" if v is None else v))
+StartingFiles = dict[WorkspacePath, Annotated[str, _Content]]
 Split = Literal["dev", "holdout"]
 
 
 class ExampleSettings(Settings):
     reply: str = ""
-    files: TextFiles = Field(default_factory=dict)
+    files: dict[WorkspacePath, str | None] = Field(default_factory=dict)
+    """Null deletes a file."""
     fails: OneOrMore[str] = ()
     tools: OneOrMore[str] = ()
     skills: OneOrMore[str] = ()
@@ -88,7 +94,7 @@ class TaskSettings(Settings):
     prompt: str
     language: str | None = None
     tags: Tags = Field(default_factory=dict)
-    files: TextFiles = Field(default_factory=dict)
+    files: StartingFiles = Field(default_factory=dict)
     workspace: ExistingPath | None = None
     setup: str | None = None
     scaffold: Any = None
@@ -118,6 +124,15 @@ class TaskSettings(Settings):
                 first = several[0] if isinstance(several, list) else several
                 return {**value, "answer_file": first, "answer_files": several}
         return value
+
+
+class ScenarioSettings(TaskSettings):
+    prompt: str = ""
+    steps: Any
+
+
+class StepSettings(TaskSettings):
+    arm: Name | None = None
 
 
 class ImportSettings(Settings):

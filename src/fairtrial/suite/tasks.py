@@ -19,8 +19,15 @@ from fairtrial.suite.importers import IMPORTERS
 from fairtrial.suite.reading import read_folder
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
-from fairtrial.suite.schema import ExampleSettings, ImportSettings, TaskSettings
+from fairtrial.suite.schema import (
+    ExampleSettings,
+    ImportSettings,
+    ScenarioSettings,
+    StepSettings,
+    TaskSettings,
+)
 from fairtrial.suite.settings import Place
+from fairtrial.suite.steps import Step, scenario_problems
 from fairtrial.suite.weights import weighted
 
 
@@ -42,6 +49,7 @@ class _Draft:
     spot: Spot
     settings: TaskSettings
     checks: Sequence[tuple[Spot, Any]]
+    step: Step | None = None
 
 
 class TaskReader:
@@ -67,9 +75,14 @@ class TaskReader:
                 else:
                     self._read_entry(entry, self._place)
         tasks: list[Task] = []
+        scenarios: dict[str, list[Task]] = {}
         for draft in self._drafts.values():
             with self._problems.gathered(draft.spot):
                 task = self._finish(self._validated(draft, bool(repos.ids)), timeout)
+                if draft.step:
+                    earlier = scenarios.setdefault(draft.step.scenario, [])
+                    task = draft.step.as_task(task, draft.settings, earlier)
+                    earlier.append(task)
                 tasks += repos.cells(task, draft.settings, draft.spot)
         return repos.in_order(tasks)
 
@@ -103,10 +116,24 @@ class TaskReader:
     def _read_entry(self, spot: Spot, place: Place) -> None:
         if spot.has("from"):
             self._import(spot, place)
+        elif spot.has("steps"):
+            self._read_scenario(spot, place)
         elif self._imported and spot.has("id") and not spot.has("prompt"):
             self._extend(str(spot.value["id"]), self._imported, spot, place)
         elif draft := self._draft(spot, place):
             self._keep(draft)
+
+    def _read_scenario(self, spot: Spot, place: Place) -> None:
+        for problem in scenario_problems(spot):
+            self._problems.add(problem)
+        whole = self._draft(spot, place, ScenarioSettings)
+        for entry in spot.entries("steps"):
+            own = self._problems.validate(StepSettings, entry, place)
+            checks = self._checks(entry, place) or ()
+            if whole and own:
+                step = Step(whole.settings.id, own)
+                settings = step.within(whole.settings)
+                self._keep(_Draft(entry, settings, [*checks, *whole.checks], step))
 
     def _import(self, spot: Spot, place: Place) -> None:
         entry = self._problems.validate(ImportSettings, spot, place)
@@ -148,8 +175,10 @@ class TaskReader:
                 checks = [*own.checks, *added.checks]
                 self._drafts[name] = replace(own, settings=settings, checks=checks)
 
-    def _draft(self, spot: Spot, place: Place) -> _Draft | None:
-        settings = self._problems.validate(TaskSettings, spot, place)
+    def _draft(
+        self, spot: Spot, place: Place, model: type[TaskSettings] = TaskSettings
+    ) -> _Draft | None:
+        settings = self._problems.validate(model, spot, place)
         checks = self._checks(spot, place)
         scaffold = self._scaffolds.setting(spot, place)
         if settings is None:
@@ -264,12 +293,13 @@ def _answer_files(settings: TaskSettings) -> tuple[str, ...]:
     return paths if len(paths) > 1 else ()
 
 
-def _as_files(texts: Mapping[str, str]) -> Files:
-    return {path: File.of(text) for path, text in texts.items()}
+def _as_files(given: Mapping[str, str | File]) -> Files:
+    return {path: File.of(each) if isinstance(each, str) else each for path, each in given.items()}
 
 
 def _example(settings: ExampleSettings) -> Example:
     calls = tuple(Event("tool_call", tool=tool) for tool in settings.tools)
     told = settings.model_fields_set & {"tools", "skills"}
     transcript = Transcript(calls, settings.skills, settings.skills) if told else None
-    return Example(settings.reply, _as_files(settings.files), settings.fails, transcript)
+    files = {path: None if text is None else File.of(text) for path, text in settings.files.items()}
+    return Example(settings.reply, files, settings.fails, transcript)

@@ -6,7 +6,8 @@ from fairtrial.sandbox.launcher.folders import Listing, kind_of, listing, read
 from fairtrial.sandbox.launcher.messages import Layer
 
 MOST_BYTES = 256 << 20
-CACHES = frozenset({"__pycache__", ".pytest_cache"})
+_PYTEST_OWN = (".gitignore", "CACHEDIR.TAG", "README.md")
+_PYTEST_VALUES = ("v/cache/lastfailed", "v/cache/nodeids", "v/cache/stepwise")
 
 
 def snapshot(workspace: str) -> Listing:
@@ -15,8 +16,15 @@ def snapshot(workspace: str) -> Listing:
     return {
         path: status
         for path, status in listing(workspace, unlock=True, skip=".git").items()
-        if kind_of(status.st_mode) and CACHES.isdisjoint(path.split("/")[:-1])
+        if kind_of(status.st_mode) and not _is_cache(path)
     }
+
+
+def _is_cache(path: str) -> bool:
+    """Only what Python and pytest write unasked, so that their folders hide nothing else."""
+    if "/__pycache__/" in f"/{path}" and path.rstrip(".0123456789").endswith(".pyc"):
+        return True
+    return f"/{path}".partition("/.pytest_cache/")[2] in _PYTEST_OWN + _PYTEST_VALUES
 
 
 def changes_since(

@@ -14,6 +14,7 @@ IMPORTERS: Registry[Importer] = Registry(
         "exercism": "fairtrial.suite.importers.exercism:read",
         "humaneval": "fairtrial.suite.importers.humaneval:read",
         "mbpp": "fairtrial.suite.importers.mbpp:read",
+        "skill-evals": "fairtrial.suite.importers.skill_evals:read",
         "skld": "fairtrial.suite.importers.skld:read",
     },
 )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
+from fairtrial.suite.importers.skill_evals import EVALS
 from fairtrial.suite.skill import Skill
 from fairtrial.suite.starter.questions import Question, purpose_of
 
@@ -26,9 +27,20 @@ def starter_suite(
         )
         for number, question in enumerate(questions, 1)
     ]
-    path = Path(os.path.relpath(skill.folder.resolve(), folder.resolve())).as_posix()
+    path = _path_to(skill, folder)
     head = _filled("suite.yaml", agent=agent, model=model, path=path, skill=skill.name)
     return "\n".join([head, *tasks])
+
+
+def evals_suite(skill: Skill, folder: Path, agent: str, model: str) -> str:
+    """The text of a suite file that runs the skill's own evals."""
+    path = _path_to(skill, folder)
+    evals = Path(path, EVALS).as_posix()
+    return _filled("evals.yaml", agent=agent, model=model, path=path, skill=skill.name, evals=evals)
+
+
+def _path_to(skill: Skill, folder: Path) -> str:
+    return Path(os.path.relpath(skill.folder.resolve(), folder.resolve())).as_posix()
 
 
 def _template(name: str) -> Template:

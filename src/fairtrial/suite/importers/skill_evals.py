@@ -1,0 +1,133 @@
+"""A skill's `evals/evals.json`: prompts, with statements for a judge."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.files import File, Files
+from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.importers.pool import Foreign
+from fairtrial.suite.reading import read_folder, read_text, refuse, shown
+from fairtrial.suite.records import read_records
+from fairtrial.suite.settings import OneOrMore, Place, WorkspacePath
+
+EVALS = "evals/evals.json"
+_LISTS = ("evals", "cases")
+_STATEMENT_KEYS = ("text", "description", "assertion", "statement", "check")
+
+
+def _statement(value: object) -> object:
+    if not isinstance(value, dict):
+        return value
+    text = next((value[key] for key in _STATEMENT_KEYS if value.get(key)), None)
+    return text or json.dumps(value, ensure_ascii=False)
+
+
+_Statement = Annotated[str, BeforeValidator(_statement)]
+
+
+class _Eval(Foreign):
+    id: str | None = None
+    prompt: str = Field(pattern=r"\S", validation_alias=AliasChoices("prompt", "question", "query"))
+    expected_output: _Statement = ""
+    ground_truth: _Statement = ""
+    files: OneOrMore[WorkspacePath] = ()
+    expectations: OneOrMore[_Statement] = ()
+    assertions: OneOrMore[_Statement] = ()
+    expected_behavior: OneOrMore[_Statement] = ()
+
+
+def read(path: Path, problems: Problems) -> Iterator[Spot]:
+    file = _evals_file(path)
+    for number, spot in enumerate(_entries(file), 1):
+        with problems.gathered(spot):
+            if entry := problems.validate(_Eval, spot, Place(file.parent)):
+                yield Spot(_task(entry, number, file, spot), spot.file, spot.line)
+
+
+def _evals_file(path: Path) -> Path:
+    folder = path.parent if path.name == "SKILL.md" else path
+    for file in (folder / EVALS, folder / "evals.json", folder):
+        if file.is_file():
+            return file
+    raise refuse(path, f"holds no {EVALS}")
+
+
+def _entries(file: Path) -> list[Spot]:
+    records = read_records(file)
+    key = next((k for k in _LISTS if len(records) == 1 and k in records[0].fields), None)
+    if key is None:
+        if len(records) == 1 and records[0].fields.keys().isdisjoint(["prompt", "question"]):
+            raise refuse(file, "expected a list under 'evals' or 'cases'", records[0].line)
+        return [Spot(dict(record.fields), record.file, record.line) for record in records]
+    entries = records[0].fields[key]
+    if not isinstance(entries, list):
+        raise refuse(file, f"'{key}' must be a list", records[0].line)
+    lines = _lines_of(entries, read_text(file))
+    return [Spot(entry, shown(file), line) for entry, line in zip(entries, lines, strict=True)]
+
+
+def _lines_of(entries: list[Any], text: str) -> Iterator[int]:
+    """The line on which each entry opens, which a JSON decoder does not keep."""
+    decoder, position, line = json.JSONDecoder(parse_float=str, strict=False), 0, 1
+    for entry in entries:
+        start = position
+        while isinstance(entry, dict) and (start := text.find("{", start + 1)) > 0:
+            try:
+                if decoder.raw_decode(text, start)[0] == entry:
+                    position, line = start, line + text.count("\n", position, start)
+                    break
+            except ValueError:
+                continue
+        yield line
+
+
+def _task(entry: _Eval, number: int, file: Path, spot: Spot) -> dict[str, object]:
+    rubrics = _rubrics(entry)
+    if not rubrics:
+        raise InputError(spot.problem("nothing to judge by: give 'expectations' or 'assertions'"))
+    files: dict[str, File] = {}
+    for name in entry.files:
+        files |= _inputs(name, file, spot)
+    unnamed = ", ".join(f"`{name}`" for name in entry.files if name not in entry.prompt)
+    return {
+        "id": entry.id or str(number),
+        "prompt": entry.prompt + (unnamed and f"\n\nInput files: {unnamed}"),
+        "files": files,
+        "checks": [{"type": "judge", "rubric": rubric} for rubric in rubrics],
+    }
+
+
+def _rubrics(entry: _Eval) -> list[str]:
+    written = [*entry.expectations, *entry.assertions, *entry.expected_behavior]
+    rubrics = list(dict.fromkeys(filter(None, map(str.strip, written))))
+    if expected := entry.expected_output.strip():
+        context = f"\n\nFor context only, the task's author expects: {expected}"
+        rubrics = [each + context for each in rubrics] or [f"The answer fits this: {expected}"]
+    if truth := entry.ground_truth.strip():
+        rubrics.append(f"The answer agrees with this: {truth}")
+    return rubrics
+
+
+def _inputs(name: str, evals: Path, spot: Spot) -> Files:
+    """A file or folder of the skill, byte for byte. The evals themselves are never among them."""
+    skill = evals.parent.parent if evals.parent.name == "evals" else evals.parent
+    path = next((p for p in (skill / name, evals.parent / name) if p.exists()), None)
+    if path is None:
+        cause = f"does not exist (looked for {skill / name})"
+    elif not path.resolve().is_relative_to(skill.resolve()):
+        cause = f"is a link that leads out of {skill.name}"
+    elif path.samefile(evals):
+        cause = "holds the expected answers, which no arm may see"
+    elif path.is_dir():
+        below = read_folder(path, lambda each: each.resolve() == evals.resolve())
+        return {f"{name}/{inner}": file for inner, file in below.items()}
+    else:
+        real = path.resolve()
+        found = read_folder(real.parent, lambda each: each != real)
+        return {name: file for file in found.values()}
+    raise InputError(spot.problem(f"the file '{name}' {cause}"))
