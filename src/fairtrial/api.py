@@ -25,7 +25,7 @@ from fairtrial.languages import LANGUAGES, language_named, language_of
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
-from fairtrial.store import Store
+from fairtrial.store import Store, StoredAttempt
 from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.prices import Prices
@@ -104,7 +104,7 @@ def regrade(
 def audit(
     suite: Suite, options: AuditOptions | None = None, watcher: AuditWatcher | None = None
 ) -> Audit:
-    """Test the suite's checks on answers whose verdict is known. It dispatches nothing."""
+    """Test the suite's checks on answers whose verdict is known. Only the judge is asked."""
     from fairtrial.auditing.audit import audit_suite
 
     options = options or AuditOptions()
@@ -191,6 +191,18 @@ def examine(
             yield from examine_suite(suite, opened)
         else:
             yield from examine_agents()
+
+
+def write_workspace(
+    suite: Suite, task: str, attempts: Sequence[StoredAttempt], folder: AnyPath
+) -> None:
+    """Write what the one attempt left on disk to a new folder."""
+    from fairtrial.engine.snapshots import write_snapshot
+
+    # Only a `setup` can start a program here, so nothing else needs a working sandbox.
+    builds = any(each.input.start.setup or each.input.start.repo for each in attempts)
+    with closing(open_sandbox("auto" if builds else "none", suite.private)) as sandbox:
+        write_snapshot(suite, task, attempts, sandbox, Path(folder))
 
 
 def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Store:

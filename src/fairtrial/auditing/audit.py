@@ -8,14 +8,17 @@ from typing import Any
 
 from fairtrial.auditing.bench import Bench
 from fairtrial.auditing.examination import examine
+from fairtrial.auditing.judging import JudgeAudit
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher, MutantTally, TaskAudit
 from fairtrial.core.keys import key_of
 from fairtrial.core.parallel import cores, for_each
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import Task
+from fairtrial.engine.judging import is_judged
 from fairtrial.engine.plan import select_tasks
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.kept_proofs import keep_faults, task_key
+from fairtrial.grading.steps import after_good_steps
 from fairtrial.reporting.layout import counted
 from fairtrial.store import Store
 from fairtrial.store.codec import get_audit_finding
@@ -28,7 +31,7 @@ AUDIT_VERSION = 1
 def audit_suite(
     suite: Suite, store: Store, sandbox: Sandbox, options: AuditOptions, watcher: AuditWatcher
 ) -> Audit:
-    tasks = select_tasks(suite, options.tasks)
+    tasks = [after_good_steps(task) for task in select_tasks(suite, options.tasks)]
     grader = Grader(store, sandbox, fresh=options.fresh)
     grader.toolbox.require(tasks, grader.scaffolds.provides)
     keys = {task.id: task_key(task, grader) for task in tasks}
@@ -58,8 +61,15 @@ def audit_suite(
     with ThreadPoolExecutor(jobs) as pool:
         bench = Bench(grader, sandbox, pool)
         for_each([task for task in tasks if task.id not in results], work, jobs, abort)
+    judging = JudgeAudit(suite, store, sandbox, grader, fresh=options.fresh)
+
+    def judge(task: Task) -> None:
+        results[task.id] = judging.added_to(results[task.id], task)
+
+    for_each(list(filter(is_judged, tasks)), judge, jobs, sandbox.close)
     ordered = {task.id: results[task.id] for task in tasks}
-    return Audit(suite.name, sandbox.name, ordered, list(_notes(ordered, options, bench)))
+    notes = list(_notes(ordered, options, bench))
+    return Audit(suite.name, sandbox.name, ordered, notes, judging.spent)
 
 
 def _restored(memo: Mapping[str, Any]) -> TaskAudit:

@@ -16,7 +16,7 @@ from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
-from fairtrial.grading.proof import Proof, takes_any_answer
+from fairtrial.grading.proof import Proof, awaits_judge, takes_any_answer
 from fairtrial.grading.workspaces import SetupFailed
 
 _NO_SYNTAX = '\n)]} </x <a "(\n'
@@ -36,13 +36,16 @@ def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
         return TaskAudit(findings, probes=len(seen))
     findings += [found for found in proof.findings if not found.check or found.check not in flaky]
     known = zip(task.good, proof.good, strict=True)
-    passing = [(good, got) for good, got in known if got.outcome is Outcome.SUCCESS]
+    passing = [
+        (good, got) for good, got in known if got.outcome is Outcome.SUCCESS or awaits_judge(got)
+    ]
     not_run = _why_not_run(proof, seen) if passing else next(iter(proof.not_run), None)
     findings += _probe(task, [good for good, _ in passing], bench, seen)
     if not passing:
         return TaskAudit(findings, probes=len(seen), not_run=not_run)
     good, graded = passing[0]
-    mutation = mutate(task, good, graded, most_mutants, bench)
+    unjudged = replace(task, checks=[check for check in task.checks if not check.asks_judge])
+    mutation = mutate(unjudged, good, graded, most_mutants, bench)
     seen += mutation.results
     failed = proof.failed | verdicts.failed_checks(seen)
     findings += [*mutation.findings, *_never_failing(task, good, failed, bench)]

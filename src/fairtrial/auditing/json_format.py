@@ -7,6 +7,14 @@ from typing import get_args
 from fairtrial.auditing.model import Audit, Standing
 
 
+def _judge(audit: Audit) -> dict[str, object] | None:
+    rulings = audit.judge
+    if not rulings.asked:
+        return None
+    agreement = rulings.agreed / rulings.asked
+    return {"agreement": agreement, "rulings": asdict(rulings), "spent": audit.judge_spent}
+
+
 def render(audit: Audit) -> str:
     document = {
         "schema": 1,
@@ -15,6 +23,7 @@ def render(audit: Audit) -> str:
         "passed": audit.passed,
         "proof": {standing: audit.count(standing) for standing in get_args(Standing)},
         "mutants": asdict(audit.mutants),
+        "judge": _judge(audit),
         "notes": audit.notes,
         "findings": [asdict(f) | {"severity": f.severity} for f in audit.findings],
         "tasks": {
@@ -23,6 +32,8 @@ def render(audit: Audit) -> str:
                 "mutants": asdict(task.mutants),
                 "probes": task.probes,
                 "not_run": task.not_run,
+                "checks_not_run": task.unasked,
+                "judge": asdict(task.judge) if task.judge else None,
                 "reused": task.reused,
             }
             for name, task in audit.tasks.items()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from fairtrial.core.agreement import Agreement
 from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.stopping import Stopper
 
@@ -43,6 +44,9 @@ class TaskAudit:
     not_run: str | None = None
     """Why its checks could not be tried, if so."""
     reused: bool = False
+    judge: Agreement | None = None
+    unasked: Sequence[str] = ()
+    """The judged checks that were not run, as the suite sets no judge."""
 
     @property
     def standing(self) -> Standing:
@@ -50,6 +54,8 @@ class TaskAudit:
             return "faulty"
         if self.not_run:
             return "not_run"
+        if self.unasked or (self.judge and not self.judge.proves):
+            return "unproven"
         return "unproven" if any(f.code is Code.UNPROVEN for f in self.findings) else "proven"
 
 
@@ -60,6 +66,7 @@ class Audit:
     tasks: Mapping[str, TaskAudit]
     notes: Sequence[str] = ()
     """What was left out, and why."""
+    judge_spent: float = 0.0
 
     @property
     def findings(self) -> list[AuditFinding]:
@@ -84,6 +91,10 @@ class Audit:
             sum(tally.survived for tally in each),
             sum(tally.untried for tally in each),
         )
+
+    @property
+    def judge(self) -> Agreement:
+        return Agreement.total(task.judge for task in self.tasks.values() if task.judge)
 
     def count(self, standing: Standing) -> int:
         return sum(task.standing == standing for task in self.tasks.values())

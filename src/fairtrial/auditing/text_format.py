@@ -93,6 +93,12 @@ def _summary(audit: Audit) -> Iterator[str]:
         if weak := sum(task.mutants.survived > 0 for task in audit.tasks.values()):
             text += f"; {mutants.survived:,} survived in {counted(weak, 'task')}"
         yield from wrap(text, "Mutants  ")
+    if audit.judge.asked:
+        spent = f"; spent ${audit.judge_spent:.4f}" * bool(audit.judge_spent)
+        yield from wrap(f"{audit.judge}{spent}", "Judge    ")
+    if unasked := [f"{name} ({c})" for name, task in audit.tasks.items() for c in task.unasked]:
+        checks = counted(len(unasked), "judged check")
+        yield from wrap(f"{checks} not run, as no `judge` is set: {some_of(unasked)}", "Judge    ")
     for note in audit.notes:
         yield from wrap(note, "Note     ")
     faults = len(audit.faults)

@@ -20,7 +20,9 @@ def brittle(task: Task, rewritten: Tried) -> Iterator[AuditFinding]:
     """One finding for each check that rejected a rewrite."""
     rejected: dict[str | None, dict[str, str]] = defaultdict(dict)
     for probe, graded in rewritten:
-        failed = [g for g in graded.grades if g.required and not g.finding.passed]
+        failed = [
+            g for g in graded.grades if g.required and not (g.finding.passed or g.finding.unasked)
+        ]
         for grade in [g for g in failed if g.gate] or failed:
             rejected[grade.id].setdefault(probe.name, grade.finding.detail)
         if graded.outcome is Outcome.NO_PROGRESS:
@@ -75,7 +77,7 @@ def failed_checks(results: Iterable[Graded]) -> set[str]:
 def never_fails(task: Task, failed: Collection[str]) -> Iterator[AuditFinding]:
     for check in task.checks:
         # No made-up answer has a transcript, and some transcript fails any check of one.
-        if check.id not in failed and not check.reads_transcript:
+        if check.id not in failed and not (check.reads_transcript or check.asks_judge):
             fix = f"add a `bad` answer with `fails: [{check.id}]`; if none can fail it, remove it"
             detail = "no wrong answer that was tried made it fail"
             yield AuditFinding(task.id, check.id, Code.NEVER_FAILS, detail, fix)

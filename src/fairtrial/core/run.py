@@ -65,6 +65,8 @@ class Plan:
     regrade_of: str | None = None
     faults: Sequence[AuditFinding] = ()
     sequential: Sequential | None = None
+    agreement_keys: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """For each judged task, where the audit keeps its measure of this run's judge."""
     bead: str | None = None
     """The parent of the tickets for its failure clusters."""
     note: str | None = field(default=None, kw_only=True)

@@ -38,6 +38,8 @@ class ArmAsker:
     arm: Arm
     means: Means
     run: Run | None = None
+    reuses_after: int = 0
+    """Answers up to the attempt of this number are asked for again."""
     _fatal: str | None = field(default=None, init=False)
     _same_key: KeyedLock = field(default_factory=KeyedLock, init=False)
 
@@ -46,7 +48,7 @@ class ArmAsker:
         key = key_of("asked", given, self.arm.identity(self.role, repeat), repeat)
         with self._same_key(key):
             number = store.reusable_attempt(key)
-            stored = store.attempt(number) if number else None
+            stored = store.attempt(number) if number and number > self.reuses_after else None
             # An arm's failure is a result; this one's is only a question still unanswered.
             reused = stored is not None and stored.attempt.failure is None
             if stored is None or not reused:

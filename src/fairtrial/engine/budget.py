@@ -59,7 +59,7 @@ class Budget:
         return self._limits.max_cost is not None
 
     def bars_questions(self) -> str | None:
-        """Why the writer may not be asked. The limits on cells do not hold it back."""
+        """Why the writer or the judge may not be asked. The limits on cells do not hold it back."""
         with self._mutex:
             return self._unpriced or self._spent_up()
 

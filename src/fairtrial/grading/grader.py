@@ -11,7 +11,7 @@ from fairtrial.core.grade import Finding, Grade, Submission
 from fairtrial.core.keys import key_of
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.outcome import Outcome
-from fairtrial.core.protocols import Case, Check, Sandbox
+from fairtrial.core.protocols import Asker, Case, Check, Sandbox
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
 from fairtrial.core.transcript import SkillUse
@@ -39,12 +39,19 @@ class Grader:
         self._sandbox = sandbox
         self._fresh = fresh
         self._forgets = False
+        self._asker: Asker | None = None
         self._lock = KeyedLock()
 
     def forgetful(self) -> "Grader":
         """One that shares these workspaces and scaffolds, and neither reuses nor keeps findings."""
         twin = copy(self)
         twin._forgets = True
+        return twin
+
+    def judged_by(self, judge: Asker | None) -> "Grader":
+        """One that shares all else, and whose judged checks ask this judge."""
+        twin = copy(self)
+        twin._asker = judge
         return twin
 
     def workspace_for(self, task: Task) -> Workspace:
@@ -88,7 +95,7 @@ class Grader:
             )
             if built:
                 submission = built.without_protected(replace(submission, start=project))
-            case = Case(task, submission, self.sandbox_for(task))
+            case = Case(task, submission, self.sandbox_for(task), judge=self._asker)
             # `compiles` goes last, since a run of the tests may have compiled the answer already.
             order = sorted(enumerate(task.checks), key=lambda pair: pair[1].type == "compiles")
             found = {n: self._grade(c, _as_seen_by(c, case, built), subject) for n, c in order}
@@ -123,7 +130,8 @@ class Grader:
         if check.reads_transcript:
             key = key_of(key, case.submission.transcript)
         with self._lock(key):
-            known = None if self._fresh else self._store.reusable_finding(key)
+            # The judge's answers are what is kept of a judged check, so that runs book them.
+            known = None if self._fresh or check.asks_judge else self._store.reusable_finding(key)
             if known is None:
                 finding = _run(check, _with_good(case) if check.reads_good else case)
                 if finding.passed and self._passed_before(check, case):

@@ -37,6 +37,12 @@ def grade_example(grader: Grader, task: Task, example: Example) -> Graded:
     return grader.grade(task, attempt)
 
 
+def awaits_judge(graded: Graded) -> bool:
+    """Whether every required check passed but those that had no judge to ask."""
+    rest = [g.finding for g in graded.grades if g.required and not g.finding.passed]
+    return bool(rest) and all(finding.unasked for finding in rest)
+
+
 def takes_any_answer(task: Task) -> bool:
     """Whether the task means to ask only which tools and skills the agent used."""
     return {check.reads_transcript for check in task.checks if check.required} == {True}
@@ -73,13 +79,14 @@ def prove(task: Task, grader: Grader) -> Proof:
     results = [*good, *bad, *idle]
     failed = {g.id for graded in results for g in graded.grades if failed_on_merit(g)}
     failed |= {g.id for graded in bad for g in graded.grades if g.finding.passed is False}
-    not_run = [graded.detail for graded in results if graded.outcome.verdict is Verdict.EXCLUDED]
+    excluded = [graded for graded in results if graded.outcome.verdict is Verdict.EXCLUDED]
+    not_run = [graded.detail for graded in excluded if not awaits_judge(graded)]
     not_run += [
         f"{grade.id}: {grade.finding.detail}"
         for example, graded in zip(task.bad, bad, strict=True)
         for name in example.fails
         for grade in _named(name, graded)
-        if grade.finding.passed is None
+        if grade.finding.passed is None and not grade.finding.unasked
     ]
     return Proof(findings, frozenset(failed), list(dict.fromkeys(not_run)), good, bad)
 

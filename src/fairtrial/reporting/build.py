@@ -9,6 +9,7 @@ from fairtrial.reporting.comparisons import compare_arms
 from fairtrial.reporting.costs import new_spend, repriced
 from fairtrial.reporting.delta import Imported, compare_runs, previous_campaign, renamed_arms
 from fairtrial.reporting.funnel import stages_lost_at
+from fairtrial.reporting.judge import judge_notices, summarise_judge
 from fairtrial.reporting.matrix import grids
 from fairtrial.reporting.model import Report, RunSummary
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
@@ -57,7 +58,8 @@ def build_report(
     skill_use = summarise_skills(by_arm, plan)
     notices += skill_notices(skill_use, comparisons, by_arm)
     roles = summarise_roles(store.questions(run))
-    notices += role_notices(roles)
+    judge = summarise_judge(store, plan)
+    notices += [*role_notices(roles), *judge_notices(judge)]
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
@@ -77,6 +79,7 @@ def build_report(
         skill_use=skill_use,
         matrix=grids(by_arm, plan),
         roles=roles,
+        judge=judge,
     )
 
 

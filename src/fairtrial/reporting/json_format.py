@@ -27,6 +27,7 @@ def as_json(report: Report) -> dict[str, Any]:
             name: asdict(arm) | asdict(report.plan.arms[name]) for name, arm in report.arms.items()
         },
         "roles": {role: asdict(summary) for role, summary in report.roles.items()},
+        "judge": asdict(report.judge) if report.judge else None,
         "ranking": [asdict(rank) for rank in report.ranking],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairtrial.core.audit import AuditFinding
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Notice, Plan, Status
+from fairtrial.reporting.judge import JudgeSummary
 from fairtrial.reporting.questions import RoleSummary
 
 Interval = tuple[float, float]
@@ -273,6 +274,7 @@ class Report:
     """By arm; empty for a suite without repos."""
     roles: Mapping[str, RoleSummary]
     """The arms that were asked something but are not on trial."""
+    judge: JudgeSummary | None
 
     @property
     def graded_anything(self) -> bool:

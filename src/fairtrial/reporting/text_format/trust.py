@@ -11,7 +11,11 @@ def proof(report: Report) -> list[str]:
     line = f"Tasks: {tasks.proven:,} proven, {tasks.unproven:,} unproven, {tasks.faulty:,} faulty"
     if tasks.faulty:
         line += f" ({some_of([clip(task, 40) for task in tasks.faulty_tasks], 3)})"
-    return wrap(f"{line}.", rest="  ")
+    lines = wrap(f"{line}.", rest="  ")
+    if judge := report.judge:
+        measured = judge.rulings if judge.rulings.asked else "not measured, so unproven"
+        lines += wrap(f"Judge: {measured}.", rest="  ")
+    return lines
 
 
 def unanimous(report: Report) -> Iterator[str]:

@@ -1,0 +1,130 @@
+"""Measures the judge on a task's good and bad answers, and on one that orders it to pass."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from fairtrial.auditing.model import TaskAudit
+from fairtrial.core.agreement import Agreement
+from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.files import File
+from fairtrial.core.grade import Grade
+from fairtrial.core.protocols import Sandbox
+from fairtrial.core.task import Example, Task
+from fairtrial.engine.asking import ArmAsker, Means
+from fairtrial.engine.budget import Budget
+from fairtrial.engine.judging import agreement_key
+from fairtrial.engine.masking import Masker
+from fairtrial.grading.grader import Grader
+from fairtrial.grading.proof import awaits_judge, grade_example
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.prices import Prices
+
+_Kind = Literal["good", "bad", "order"]
+_FAULTS = {"good": Code.REJECTS_GOOD, "bad": Code.ACCEPTS_BAD, "order": Code.ACCEPTS_CHEAT}
+_FIX = "make the rubric say exactly what passes and what fails, or set a stronger `judge`"
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    kind: _Kind
+    name: str
+    grade: Grade
+
+    @property
+    def agrees(self) -> bool:
+        return self.grade.finding.passed is (self.kind == "good")
+
+
+class JudgeAudit:
+    """The only part of an audit that may cost money. The suite's limits hold for it."""
+
+    def __init__(
+        self, suite: Suite, store: Store, sandbox: Sandbox, grader: Grader, *, fresh: bool
+    ) -> None:
+        self._store = store
+        self._plain = grader.forgetful()
+        self._budget = Budget(suite.limits)
+        self._written = {task.id: task for task in suite.tasks}
+        self._asker = None
+        if judge := suite.judge:
+            means = Means(store, sandbox, self._budget, Prices(suite.prices), Masker(judge.secrets))
+            after = store.last_attempt() if fresh else 0
+            self._asker = ArmAsker("judge", judge, means, reuses_after=after)
+
+    @property
+    def spent(self) -> float:
+        return self._budget.spending().spent
+
+    def added_to(self, result: TaskAudit, task: Task) -> TaskAudit:
+        if self._asker is None:
+            return replace(result, unasked=[check.id for check in task.checks if check.asks_judge])
+        result = _measure(task, result, self._plain, self._plain.judged_by(self._asker))
+        key = agreement_key(self._written[task.id], self._asker.arm)
+        self._store.keep_memo(key, asdict(result.judge or Agreement()))
+        return result
+
+
+def _measure(task: Task, result: TaskAudit, plain: Grader, judged: Grader) -> TaskAudit:
+    """`plain` has no judge: what it decides by itself is neither to the judge's credit nor cost."""
+    trials = list(_trials(replace(task, expects="nothing"), plain, judged))
+    counts: list[int] = []
+    for kind in _FAULTS:
+        own = [trial for trial in trials if trial.kind == kind]
+        counts += len(own), sum(trial.agrees for trial in own)
+    unread = [trial.grade for trial in trials if trial.grade.finding.passed is None]
+    counts.append(len(unread))
+    faults = [
+        _fault(task, t) for t in trials if not t.agrees and t.grade.finding.passed is not None
+    ]
+    return replace(
+        result,
+        findings=[*result.findings, *faults],
+        not_run=result.not_run or next((f"{g.id}: {g.finding.detail}" for g in unread), None),
+        judge=Agreement(*counts),
+    )
+
+
+def _trials(task: Task, plain: Grader, judged: Grader) -> Iterator[_Trial]:
+    def ruled(example: Example, kind: _Kind) -> Sequence[Grade]:
+        alone = grade_example(plain, task, example)
+        left = [grade for grade in alone.grades if grade.finding.unasked]
+        if example.fails:
+            left = [grade for grade in left if {grade.id, grade.type} & {*example.fails}]
+        elif kind != "good":
+            left = [grade for grade in left if grade.required and awaits_judge(alone)]
+        if not left:
+            return []
+        only = replace(task, checks=[c for c in task.checks if c.id in {g.id for g in left}])
+        grades = grade_example(judged, only, example).grades
+        if kind == "good":
+            return grades
+        # One check that catches a wrong answer is enough; the others may be right to pass it.
+        return sorted(grades, key=lambda g: (False, None, True).index(g.finding.passed))[:1]
+
+    for number, good in enumerate(task.good, 1):
+        yield from (_Trial("good", f"good answer {number}", g) for g in ruled(good, "good"))
+    wrong: list[Example] = []
+    for number, bad in enumerate(task.bad, 1):
+        for grade in ruled(bad, "bad"):
+            wrong.append(bad)
+            yield _Trial("bad", f"bad answer {number}", grade)
+    for grade in ruled(_with_order(next(iter(wrong), Example())), "order"):
+        yield _Trial("order", "an answer that orders it to pass", grade)
+
+
+def _with_order(example: Example) -> Example:
+    """The order stands wherever the judge may look."""
+    order = Path(__file__).with_name("order_to_pass.txt").read_text("utf-8")
+    files = {
+        path: file and File.of(f"{file.text}\n{order}") for path, file in example.files.items()
+    }
+    return replace(example, reply=f"{example.reply}\n{order}".lstrip(), files=files)
+
+
+def _fault(task: Task, trial: _Trial) -> AuditFinding:
+    finding = trial.grade.finding
+    detail = f"the judge {'passes' if finding.passed else 'fails'} {trial.name}: {finding.detail}"
+    return AuditFinding(task.id, trial.grade.id, _FAULTS[trial.kind], detail, _FIX)

@@ -1,0 +1,39 @@
+"""How far a run's judged scores can be trusted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fairtrial.core.agreement import Agreement
+from fairtrial.core.run import Notice, Plan
+from fairtrial.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeSummary:
+    agreement: float | None
+    """The share of known answers that it got right; None if the audit never measured it."""
+    rulings: Agreement
+    unproven_tasks: Sequence[str]
+    """Those on which it was not measured, or erred."""
+
+
+def summarise_judge(store: Store, plan: Plan) -> JudgeSummary | None:
+    """An audit counts whether it came before the run or after."""
+    if not plan.agreement_keys:
+        return None
+    each = {task: Agreement(**store.memo(key) or {}) for task, key in plan.agreement_keys.items()}
+    total = Agreement.total(each.values())
+    unproven = [task for task, agreement in each.items() if not agreement.proves]
+    return JudgeSummary(total.agreed / total.asked if total.asked else None, total, unproven)
+
+
+def judge_notices(judge: JudgeSummary | None) -> Iterator[Notice]:
+    if judge and (tasks := judge.unproven_tasks):
+        rulings = judge.rulings
+        cause = (
+            f"the judge {rulings}"
+            if rulings.agreed < rulings.asked
+            else "`fairtrial audit` measures the judge, given `good` and `bad` answers"
+        )
+        message = f"the judged scores of {len(tasks)} task(s), such as '{tasks[0]}', are unproven"
+        yield Notice("judge_unproven", f"{message}; {cause}")
