@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from fairtrial.arms.base import ArmSettings, BaseArm
 from fairtrial.arms.command_line import CommandLine
+from fairtrial.arms.linter import linter_files
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
 from fairtrial.arms.usage_file import read_usage
 from fairtrial.core.attempt import Attempt, Request
@@ -88,7 +89,7 @@ class CommandArm(BaseArm):
         job = replace(
             self._around.job(argv, request, self._variables(request), files),
             stdin=encode(prompt),
-            aside={_PROMPT_FILE: File.of(prompt), **self._skill_files()},
+            aside={_PROMPT_FILE: File.of(prompt), **linter_files(), **self._skill_files()},
             collect=[_USAGE_FILE],
         )
         result = sandbox.run(job)
@@ -103,11 +104,12 @@ class CommandArm(BaseArm):
     def _variables(self, request: Request) -> dict[str, str]:
         repo = request.input.start.repo
         task = request.task_id.removeprefix(f"{repo.id}:") if repo else request.task_id
+        step = request.step or ""
         variables = {
             "FAIRTRIAL_PROMPT_FILE": f"{ASIDE}/{_PROMPT_FILE}",
             "FAIRTRIAL_USAGE_FILE": _USAGE_FILE,
-            "FAIRTRIAL_TASK": as_argument(task),
-            "FAIRTRIAL_STEP": "",
+            "FAIRTRIAL_TASK": as_argument(task.removesuffix(f"/{step}") if step else task),
+            "FAIRTRIAL_STEP": as_argument(step),
             "FAIRTRIAL_REPO": repo.id if repo else "",
             "FAIRTRIAL_REPEAT": str(request.repeat),
         }

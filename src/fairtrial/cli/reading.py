@@ -54,6 +54,9 @@ def show(
     run: RunName = None,
     arm: Arms = None,
     repeat: Annotated[int | None, Option(metavar="N", help="Only this repeat, from 0.")] = None,
+    workspace: Annotated[
+        str | None, Option(metavar="DIR", help="Write the files that it left to a new folder.")
+    ] = None,
 ) -> None:
     """Show a task's attempts in full, with each check's evidence."""
     from pathlib import Path
@@ -65,7 +68,12 @@ def show(
         task, suite = str(suite), Path(task)
     with api.open_store(suite, store) as opened:
         found = attempts_of(opened, opened.run(run), task, arm or (), repeat)
-        sys.stdout.write("\n\n".join(attempt_text(*attempt) for attempt in found))
+        if workspace is None:
+            sys.stdout.write("\n\n".join(attempt_text(*attempt) for attempt in found))
+        else:
+            loaded = api.load(suite, store=store, arms=False)
+            api.write_workspace(loaded, task, [stored for _, stored in found], workspace)
+            print(workspace)
 
 
 def export(

@@ -22,6 +22,7 @@ class Request:
     workspace: Workspace
     repeat: int
     timeout: float
+    step: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

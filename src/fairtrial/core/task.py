@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from fairtrial.core.files import Files
+from fairtrial.core.files import Changes, Files
 from fairtrial.core.keys import UNKEYED
 from fairtrial.core.transcript import Transcript
 
@@ -36,6 +36,8 @@ class Start:
     setup: str | None = None
     repo: Checkout | None = None
     """What lies beneath the files."""
+    later: Changes | None = None
+    """What a scenario's steps have laid over the result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,7 @@ class Example:
     """An answer whose verdict is known: a reply, files, or both."""
 
     reply: str = ""
-    files: Files = field(default_factory=dict)
+    files: Changes = field(default_factory=dict)
     fails: Sequence[str] = ()
     """For a bad answer, the ids or types of the checks meant to catch it."""
     transcript: Transcript | None = None
@@ -95,3 +97,10 @@ class Task:
     repo: str | None = None
     name: str | None = None
     """In a repo matrix, the task's own id; the cell's is `repo:name`."""
+    scenario: str | None = None
+    step: str | None = None
+    step_arm: str | None = None
+    """The arm that takes this step, whichever is on trial."""
+    step_files: Files = field(default_factory=dict)
+    earlier: Sequence[Task] = field(default=(), compare=False, repr=False)
+    """The steps before this one. While it has any, `input` lacks what they will leave."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from fairtrial.core.errors import InputError, Problem, suggestion
@@ -11,29 +11,14 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm, Recorded
 from fairtrial.core.run import Cell, Notice, Slot, TaskInfo
 from fairtrial.core.task import Task
+from fairtrial.engine.chains import with_stored
 from fairtrial.engine.options import RunOptions
+from fairtrial.engine.orders import Order as Order
+from fairtrial.engine.orders import attempt_key, input_key
 from fairtrial.engine.pins import moved_notices, pinned
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.reading import shown
-
-
-@dataclass(frozen=True, slots=True)
-class Order:
-    """The work for one cell: grade `stored`, else dispatch `arm`. With neither, it is missing."""
-
-    slot: Slot
-    task: Task
-    arm: Arm | None = None
-    key: str = ""
-    stored: int | None = None
-    second_try: bool = False
-    fresh: bool = False
-    """Take no attempt from the store but `stored`."""
-
-    @property
-    def needs_dispatch(self) -> bool:
-        return self.arm is not None and self.stored is None
 
 
 def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
@@ -44,11 +29,14 @@ def select_tasks(suite: Suite, patterns: Sequence[str]) -> list[Task]:
         if not matches:
             raise InputError(Problem(f"no task matches '{pattern}'; {suggestion(pattern, ids)}"))
         chosen.update(matches)
+    for task in suite.tasks:  # a step cannot do without those before it
+        if task.id in chosen:
+            chosen.update(f"{task.repo}:{s.id}" if task.repo else s.id for s in task.earlier)
     return [task for task in suite.tasks if not patterns or task.id in chosen]
 
 
 def _is_named(task: Task, pattern: str) -> bool:
-    names = filter(None, (task.id, task.name))
+    names = filter(None, (task.id, task.name, task.scenario))
     return any(name == pattern or fnmatchcase(name, pattern) for name in names)
 
 
@@ -59,7 +47,10 @@ def select_arms(suite: Suite, names: Sequence[str]) -> dict[str, Arm]:
     for name in names:
         if name not in suite.arms:
             raise InputError(Problem(f"no arm '{name}'; {suggestion(name, suite.arms)}"))
-    return {name: arm for name, arm in suite.arms.items() if not names or name in names}
+    auditors = {task.step_arm for task in suite.tasks}
+    on_trial = [n for n, arm in suite.arms.items() if n not in auditors or arm.info.baseline]
+    chosen = names or on_trial or suite.arms
+    return {name: arm for name, arm in suite.arms.items() if name in chosen}
 
 
 def plan_orders(
@@ -72,10 +63,9 @@ def plan_orders(
     clone: bool = True,
 ) -> list[Order]:
     tasks = pinned(tasks, store.folder, fresh=options.fresh, clone=clone)
-    orders = [order for task in tasks for order in _orders_of(task, arms, suite.repeats)]
+    orders = [order for task in tasks for order in _orders_of(task, arms, suite)]
     if not options.fresh:
-        after = reuses_after(store, options)
-        orders = [_with_stored(order, store, after) for order in orders]
+        orders = with_stored(orders, store, reuses_after(store, options))
     if options.retry_failed:
         previous = store.previous_run()
         if previous is None:
@@ -91,17 +81,6 @@ def reuses_after(store: Store, options: RunOptions) -> int:
         return store.last_attempt()
     last = store.previous_run()
     return last.plan.reuses_after if last and last.status != "complete" else 0
-
-
-def _with_stored(order: Order, store: Store, after: int) -> Order:
-    number = store.reusable_attempt(order.key)
-    if number is not None and number <= after:
-        return replace(order, fresh=True)
-    return replace(order, stored=number)
-
-
-def attempt_timeout(task: Task, arm: Arm) -> float:
-    return float(arm.timeout or task.timeout)
 
 
 def describe(task: Task) -> TaskInfo:
@@ -122,7 +101,7 @@ def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -
             yield from _unmatched_lines(name, arm.recorded, suite)
     sharers: dict[str, list[str]] = defaultdict(list)
     for order in orders:
-        if order.arm is not None and order.arm.recorded is None:
+        if order.key and order.arm and order.arm.recorded is None and not order.task.step_arm:
             sharers[order.key].append(order.slot.arm)
     for names in dict.fromkeys(tuple(names) for names in sharers.values() if len(names) > 1):
         message = f"arms {' and '.join(names)} have the same settings, so they share attempts"
@@ -150,15 +129,25 @@ def _has_only_text_checks(task: Task) -> bool:
     return is_code and bool(deciding) and deciding <= {"equals", "contains", "regex", "pattern"}
 
 
-def _orders_of(task: Task, arms: Mapping[str, Arm], repeats: int) -> Iterator[Order]:
-    given = key_of(task.id, task.input)
-    for name, arm in arms.items():
-        count = repeats if arm.recorded is None else arm.recorded.count(task.id)
+def _orders_of(task: Task, arms: Mapping[str, Arm], suite: Suite) -> Iterator[Order]:
+    given = input_key(task)
+    for name, on_trial in arms.items():
+        arm, count = on_trial, _repeats(task, on_trial, suite)
+        if task.step_arm:
+            arm = suite.arms[task.step_arm]
+            own = [t for t in suite.tasks if t.scenario == task.scenario and not t.step_arm]
+            count = max((_repeats(t, on_trial, suite) for t in own), default=suite.repeats)
+            count = count if arm.recorded is None else min(count, arm.recorded.count(task.id))
         if count == 0:
             yield Order(Slot(task.id, name, 0), task)
         for repeat in range(count):
-            key = key_of(given, arm.identity(task.id, repeat), attempt_timeout(task, arm), repeat)
+            # A later step's key is known only once the steps before it are answered.
+            key = "" if task.earlier else attempt_key(task, arm, repeat, given)
             yield Order(Slot(task.id, name, repeat), task, arm, key)
+
+
+def _repeats(task: Task, arm: Arm, suite: Suite) -> int:
+    return suite.repeats if arm.recorded is None else arm.recorded.count(task.id)
 
 
 def _retry(order: Order, earlier: Cell | None) -> Order:

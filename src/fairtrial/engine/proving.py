@@ -10,6 +10,7 @@ from fairtrial.core.task import Task
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.kept_proofs import keep_faults, known_faults, task_key
 from fairtrial.grading.proof import Proof, prove
+from fairtrial.grading.steps import after_good_steps
 from fairtrial.store import Store
 
 
@@ -25,7 +26,7 @@ class Prover:
         """The plan, with each task's state and a notice for each kind of fault."""
         proofs: dict[str, Proof] = {}
         unseen: list[tuple[Task, str]] = []
-        for task in tasks:
+        for task in map(after_good_steps, tasks):
             if task.repo and not (task.good or task.bad):
                 proofs[task.id] = Proof()  # Its cell says if validation passed before the arm came.
                 continue

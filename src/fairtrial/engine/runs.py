@@ -6,6 +6,8 @@ from dataclasses import replace
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Notice, Plan, Run
+from fairtrial.core.steps import QUOTED_REPLY
+from fairtrial.core.task import Task, TaskInput
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.plan import (
     Order,
@@ -87,7 +89,7 @@ def regrade_run(
 def obstacles_to(suite: Suite, orders: Sequence[Order], prices: Prices) -> list[Problem]:
     """Why these orders cannot be dispatched here."""
     problems = []
-    for name in dict.fromkeys(order.slot.arm for order in orders if order.needs_dispatch):
+    for name in dict.fromkeys(o.task.step_arm or o.slot.arm for o in orders if o.needs_dispatch):
         arm = suite.arms[name]
         problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in arm.obstacles()]
         model = arm.info.model
@@ -107,11 +109,26 @@ def _unfinished_bead(store: Store, options: RunOptions) -> str | None:
     return last.plan.bead if last and last.status != "complete" else None
 
 
+def _was_edited(task: Task, given: TaskInput) -> bool:
+    """A later step was also given what the earlier ones left, which is no edit."""
+    if not task.earlier:
+        return given != task.input
+    files = {**given.start.files, **(given.start.later or {})}
+    written = QUOTED_REPLY.split(task.input.prompt)[::2]
+    if len(written) == 1:
+        same_prompt = given.prompt == task.input.prompt
+    else:
+        same_prompt = all(part in given.prompt for part in written)
+    return not same_prompt or any(files.get(p) != file for p, file in task.step_files.items())
+
+
 def _drift(suite: Suite, source: Run, orders: Sequence[Order], store: Store) -> list[Notice]:
     """How the suite has moved on from the attempts that are being regraded."""
     notices = []
     one_each = {order.task.id: (order.task, order.stored) for order in orders if order.stored}
-    edited = [t.id for t, number in one_each.values() if store.attempt(number).input != t.input]
+    edited = [
+        t.id for t, number in one_each.values() if _was_edited(t, store.attempt(number).input)
+    ]
     if edited:
         message = (
             f"the prompt or files of {len(edited)} task(s), such as '{edited[0]}', changed after"

@@ -9,6 +9,7 @@ from fairtrial.core.baselines import baseline_of
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Plan, Sequential, Slot
+from fairtrial.engine.chains import chains
 from fairtrial.engine.options import RunOptions
 from fairtrial.engine.plan import Order
 from fairtrial.stats.trial import Trial, shuffled_groups
@@ -42,13 +43,14 @@ def design_of(
 
 
 class Schedule:
-    """Every order that it yields must come back through `finished`."""
+    """It yields the first order of each chain. All of the chain must come back to `finished`."""
 
     def __init__(self, plan: Plan, orders: Sequence[Order], jobs: int) -> None:
         assert plan.sequential is not None
         groups = shuffled_groups(plan, plan.sequential.seed)
         self._place = {task: place for place, group in enumerate(groups) for task in group}
-        self._orders = sorted(orders, key=lambda order: self._place[order.slot.task])
+        firsts = [chain[0] for chain in chains(orders)]
+        self._orders = sorted(firsts, key=lambda order: self._place[order.slot.task])
         slots = [order.slot for order in orders]
         self._trials = [Trial(arm, plan, slots) for arm in plan.sequential.baselines]
         self._most_ahead = _CELLS_AHEAD_PER_JOB * jobs

@@ -1,5 +1,8 @@
 """An attempt as checks see it."""
 
+from collections.abc import Callable
+from functools import partial
+
 from fairtrial.checks.asks import awaits_answer
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.files import Changes, File, Workspace
@@ -13,21 +16,27 @@ _RUN_FILES = ("compiles", "tests")
 
 
 def submit(task: Task, attempt: Attempt, start: Workspace, sandbox: Sandbox) -> Submission:
-    """If the arm left the answer file alone, an answer in its reply becomes that file."""
-    changes = dict(attempt.changes)
+    changes = changes_of(task, attempt, partial(sandbox.read, start))
     path, seen = task.answer_file, attempt.transcript
-    if _reply_holds_the_files(task, changes) and not declines(attempt.reply):
-        stub = sandbox.read(start, path) if path else None
-        given = extract_files(attempt.reply, attempt.reply_kind, task, stub.text if stub else "")
-        for name, text in given.items():
-            before = sandbox.read(start, name)
-            if name not in changes and (before is None or before.text != text):
-                runs = before is not None and before.kind == "executable"
-                changes[name] = File(File.of(text).data, "executable" if runs else "file")
     if path is None:
         return Submission(attempt.reply, attempt.reply, start, changes, transcript=seen)
     answer = sandbox.read(start.with_changes(changes), path)
     return Submission(attempt.reply, answer.text if answer else "", start, changes, transcript=seen)
+
+
+def changes_of(task: Task, attempt: Attempt, read: Callable[[str], File | None]) -> Changes:
+    """If the arm left the answer file alone, an answer in its reply becomes that file."""
+    changes = dict(attempt.changes)
+    path = task.answer_file
+    if _reply_holds_the_files(task, changes) and not declines(attempt.reply):
+        stub = read(path) if path else None
+        given = extract_files(attempt.reply, attempt.reply_kind, task, stub.text if stub else "")
+        for name, text in given.items():
+            before = read(name)
+            if name not in changes and (before is None or before.text != text):
+                runs = before is not None and before.kind == "executable"
+                changes[name] = File(File.of(text).data, "executable" if runs else "file")
+    return changes
 
 
 def _reply_holds_the_files(task: Task, changes: Changes) -> bool:

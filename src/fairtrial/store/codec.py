@@ -26,6 +26,8 @@ def shallow(value: Any) -> dict[str, Any]:
 
 def put_input(db: Database, given: TaskInput) -> str:
     start = shallow(given.start) | {"files": _put_files(db, given.start.files)}
+    if given.start.later is not None:
+        start["later"] = _put_files(db, given.start.later)
     if repo := given.start.repo:
         start["repo"] = shallow(repo) | {"url": re.sub(r"^(https?://)[^/]*@", r"\1", repo.url)}
     return db.put_json({"prompt": given.prompt, "start": start})
@@ -34,6 +36,8 @@ def put_input(db: Database, given: TaskInput) -> str:
 def get_input(db: Database, name: str) -> TaskInput:
     stored = db.get_json(name)
     start = stored["start"] | {"files": _get_files(db, stored["start"]["files"])}
+    if "later" in start:
+        start["later"] = _get_files(db, start["later"])
     if "repo" in start:
         start["repo"] = Checkout(**start["repo"])
     return TaskInput(stored["prompt"], Start(**start))

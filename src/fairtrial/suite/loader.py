@@ -15,6 +15,7 @@ from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
 from fairtrial.suite.settings import Place
+from fairtrial.suite.steps import unknown_arms
 from fairtrial.suite.tasks import Registries, TaskReader
 
 MATRIX_MAX_CELLS = 100
@@ -65,6 +66,9 @@ def load_suite(
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
     root = overrides.applied_to(root) if overrides else root
     opened = _open_arms(root, registries, place, problems) if arms else {}
+    if arms and root.has("arms") and isinstance(root.value["arms"], dict):
+        for problem in unknown_arms(tasks, root.value["arms"]):
+            problems.add(problem)
     writer = _open_role("writer", root, registries, place, problems) if arms else None
     judge = _open_role("judge", root, registries, place, problems)
     problems.raise_any()

@@ -56,7 +56,7 @@ class RepoReader:
             input=replace(task.input, start=replace(task.input.start, repo=checkout)),
             language=task.language or language,
             expects=settings.expects or "change",
-            group=settings.group or f"{repo.id}:{task.id}",
+            group=settings.group or f"{repo.id}:{task.scenario or task.id}",
             timeout=settings.timeout or repo.timeout or task.timeout,
             repo=repo.id,
             name=task.id,

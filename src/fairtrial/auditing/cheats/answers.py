@@ -41,7 +41,7 @@ def pieces_of(task: Task, good: Example) -> list[Piece]:
         is_script = path == task.answer_file and "." not in path
         return language_of(path) or (declared if is_script else None)
 
-    files = {path: file.text for path, file in good.files.items() if file.kind != "link"}
+    files = {path: file.text for path, file in good.files.items() if file and file.kind != "link"}
     if not files and (task.answer_file or task.expects == "change"):
         files = extract_files(good.reply, "response", task, stub(task.answer_file))
     if files:

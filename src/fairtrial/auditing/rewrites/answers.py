@@ -24,7 +24,7 @@ _DOCUMENTS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
 
 
 def rewritten(task: Task, good: Example, rewrite: Rewrite) -> Example:
-    files = {path: _file(task, path, file, rewrite) for path, file in good.files.items()}
+    files = {path: file and _file(task, path, file, rewrite) for path, file in good.files.items()}
     reply = good.reply if good.files else _reply(task, good.reply, rewrite)
     return replace(good, reply=reply, files=files)
 
@@ -34,7 +34,9 @@ def in_chat(task: Task, good: Example) -> Example | None:
     path = task.answer_file
     if path is None or _is_document(path) or good.files.keys() - {path}:
         return None
-    body = good.files[path].text if good.files else good.reply
+    if good.files and good.files[path] is None:
+        return None
+    body = file.text if (file := good.files.get(path)) else good.reply
     if good.files or not _ANY_FENCE.search(body):
         if _ANY_FENCE.search(body) or not _is_bare_answer(task, path, body):
             return None
