@@ -28,6 +28,8 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "appended": "fairtrial.checks.changes:Appended",
         "asks": "fairtrial.checks.asks:Asks",
         "cites": "fairtrial.checks.cites:Cites",
+        "grounding": "fairtrial.checks.judged.grounding:Grounding",
+        "supersedes": "fairtrial.checks.judged.supersedes:Supersedes",
         "skill_loaded": "fairtrial.checks.transcript:SkillLoaded",
         "tool_used": "fairtrial.checks.transcript:ToolUsed",
         "wiki": "fairtrial.checks.wiki:WikiLints",

@@ -1,0 +1,120 @@
+"""`grounding`: claims sampled from the newest synthesis are borne out by what they cite."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from fairtrial.checks.judged.base import JudgedCheck
+from fairtrial.checks.judged.cited import Library, excerpt, listed_sources
+from fairtrial.checks.judged.claims import Claim, claims_of
+from fairtrial.checks.judged.pages import Document, pages_in, read_document
+from fairtrial.checks.judged.ruling import Question, rule, template
+from fairtrial.checks.judged.shown import blinded, bounded
+from fairtrial.core.grade import Finding
+from fairtrial.core.keys import key_of
+from fairtrial.core.protocols import Case
+from fairtrial.suite.settings import WorkspacePath
+
+_VERDICTS = ("correct", "partial", "wrong")
+_LONGEST_CLAIM = 2000
+_ROOM_FOR_SOURCES = 16_000
+_MOST_SOURCES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class _Result:
+    claim: Claim
+    verdict: str
+    reason: str
+    evidence: str = ""
+
+
+class Grounding(JudgedCheck):
+    root: WorkspacePath | None = None
+    sample: PositiveInt = 5
+    seed: int = 0
+    min: Annotated[float, Field(ge=0, le=1)] = 0.8
+
+    def assess(self, case: Case) -> Finding:
+        if (page := self._synthesis(case)) is None:
+            lack = f"{self.file} does not exist" if self.file else "there is no synthesis page"
+            return Finding.of(False, lack)
+        if not (claims := claims_of(page.prose)):
+            return Finding.of(False, f"{page.path} makes no claim")
+        library = Library(case)
+        # Ordered by digest, a claim keeps its place in the draw when others are edited.
+        drawn = sorted(claims, key=lambda claim: key_of(self.seed, claim.text))[: self.sample]
+        sources = {claim: _sources(claim, page, library) for claim in drawn}
+        # Looking up a citation is free, so every claim's is looked up.
+        faults = [
+            _Result(claim, "wrong", f"cites {name}, which does not exist")
+            for claim in claims
+            if (name := _missing(claim, page, library))
+        ] or [
+            _Result(claim, "wrong", "cites no source that can be read")
+            for claim in drawn
+            if not sources[claim]
+        ]
+        return self._finding(page, faults or [_judged(case, c, sources[c]) for c in drawn])
+
+    def _synthesis(self, case: Case) -> Document | None:
+        workspace, changes = case.submission.workspace, case.submission.changes
+        if self.file:
+            return read_document(case.sandbox, workspace, self.file)
+        pages = pages_in(case.sandbox, workspace, self.root, holding=b"synthes")
+        return max(
+            (page for page in pages if page.type == "synthesis"),
+            key=lambda page: (
+                page.path in changes,
+                page.updated,
+                case.sandbox.read(case.submission.start, page.path) is None,
+                page.path,
+            ),
+            default=None,
+        )
+
+    def _finding(self, page: Document, results: Sequence[_Result]) -> Finding:
+        counts = Counter(result.verdict for result in results)
+        score = (counts["correct"] + counts["partial"] / 2) / len(results)
+        detail = f"{', '.join(f'{counts[v]} {v}' for v in _VERDICTS)}; in {page.path}"
+        worst = max(results, key=lambda result: _VERDICTS.index(result.verdict))
+        if worst.verdict != "correct":
+            detail += f': "{worst.claim.text[:100]}": {worst.reason[:200] or worst.verdict}'
+        output = "\n".join(
+            f"{r.verdict}: {r.claim.text}\n  {r.reason}"
+            + (r.evidence and f"\n  evidence: {r.evidence}")
+            for r in results
+        )
+        return Finding(not counts["wrong"] and score >= self.min, score, detail, output)
+
+
+def _missing(claim: Claim, page: Document, library: Library) -> str | None:
+    # `sources` may also name what is no file, such as an interview.
+    listed = [name for name in listed_sources(page) if "/" in name or name.endswith(".md")]
+    names = claim.citations or listed
+    return next((name for name in names if not library.find(name, beside=page.path)), None)
+
+
+def _sources(claim: Claim, page: Document, library: Library) -> list[Document]:
+    paths = (library.find(name, page.path) for name in claim.citations or listed_sources(page))
+    return library.originals(filter(None, paths), page.path)[:_MOST_SOURCES]
+
+
+def _judged(case: Case, claim: Claim, sources: Sequence[Document]) -> _Result:
+    room = _ROOM_FOR_SOURCES // len(sources)
+    texts = {
+        f"source {number}": blinded(f"{source.path}\n{excerpt(source.body, claim.text, room)}")
+        for number, source in enumerate(sources, 1)
+    }
+    question = Question(
+        template("grounding.txt"),
+        {"claim": blinded(bounded(claim.text, _LONGEST_CLAIM)), **texts},
+        verdicts=_VERDICTS,
+        needs_evidence=("correct", "partial"),
+        quotable=list(texts),
+    )
+    ruling = rule(case.judge, question)
+    return _Result(claim, ruling.verdict, ruling.reason, ruling.evidence)

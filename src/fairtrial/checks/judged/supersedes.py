@@ -1,0 +1,127 @@
+"""`supersedes`: a contradicted claim gave way to the new one, with a dated note."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from fairtrial.checks.judged.base import JudgedCheck
+from fairtrial.checks.judged.cited import excerpt
+from fairtrial.checks.judged.claims import without_citations
+from fairtrial.checks.judged.pages import Document, is_candidate, pages_in, read_document
+from fairtrial.checks.judged.ruling import Question, rule, template
+from fairtrial.checks.judged.shown import blinded
+from fairtrial.core.grade import Finding
+from fairtrial.core.protocols import Case
+from fairtrial.suite.settings import WorkspacePath
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = re.compile(
+    r"(?<!\d)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4})(?!\d)"
+    rf"|\b{_MONTH},? (?:\d\d?(?:st|nd|rd|th)?,? )?\d{{4}}\b|\d{{4}}年\d\d?月",
+    re.I,
+)
+_ROOM_FOR_PAGES = 24_000
+_MOST_PAGES = 8
+
+_Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+@dataclass(frozen=True, slots=True)
+class _Revision:
+    """A page that was there before the answer."""
+
+    before: Document
+    after: str
+
+    @property
+    def added(self) -> list[str]:
+        known = set(self.before.prose.splitlines())
+        return [line for line in self.after.splitlines() if line not in known]
+
+    @property
+    def has_dated_note(self) -> bool:
+        return any(map(_is_dated, self.added))
+
+    def leaves_standing(self, claim: str) -> bool:
+        """A source's page only reports that source, so it may go on saying what it said."""
+        if self.before.type == "source" or self.has_dated_note:
+            return False
+        added = set(self.added)
+        kept = "\n".join(line for line in self.after.splitlines() if line not in added)
+        return any(_says(part, claim) and not _is_dated(part) for part in kept.split("\n\n"))
+
+
+class Supersedes(JudgedCheck):
+    root: WorkspacePath | None = None
+    old: _Words | None = None
+    new: _Words | None = None
+
+    def assess(self, case: Case) -> Finding:
+        revisions = self._revisions(case)
+        holders = [r for r in revisions if self.old and _says(r.before.prose, self.old)]
+        # If no page has `old` in those very words, the judge must find the claim.
+        concerned = holders or [r for r in revisions if r.after != r.before.prose]
+        if fault := self._fault(concerned):
+            return Finding.of(False, fault)
+        ruling = rule(case.judge, self._question(concerned))
+        detail = ruling.reason[:300] or f"the judge's verdict is {ruling.verdict}"
+        evidence = ruling.evidence and f"evidence: {ruling.evidence}"
+        return Finding.of(ruling.verdict == "pass", detail, evidence)
+
+    def _revisions(self, case: Case) -> list[_Revision]:
+        sandbox, submission = case.sandbox, case.submission
+        if self.old and not self.file:
+            pages = list(pages_in(sandbox, submission.start, self.root))
+        else:
+            changed = [path for path in sorted(submission.changes) if is_candidate(path, self.root)]
+            paths = [self.file] if self.file else changed
+            read = (read_document(sandbox, submission.start, path) for path in paths)
+            pages = [page for page in read if page and (page.type or self.file)]
+        revisions = []
+        for page in pages:
+            touched = self.file or page.path in submission.changes
+            now = read_document(sandbox, submission.workspace, page.path) if touched else page
+            revisions.append(_Revision(page, now.prose if now else ""))
+        return revisions
+
+    def _fault(self, concerned: Sequence[_Revision]) -> str | None:
+        """What the disk shows by itself."""
+        if not concerned:
+            return "no page that was there before was revised, so no claim was superseded"
+        for revision in concerned:
+            if self.old and revision.leaves_standing(self.old):
+                both = "two claims stand: " if self.new and _says(revision.after, self.new) else ""
+                path = revision.before.path
+                return f"{both}{path} still says '{self.old}', with no dated note"
+        if not any(revision.has_dated_note for revision in concerned):
+            return f"{concerned[0].before.path} was changed silently, with no dated note"
+        if self.new and not any(_says(revision.after, self.new) for revision in concerned):
+            return f"{concerned[0].before.path} does not say '{self.new}'"
+        return None
+
+    def _question(self, concerned: Sequence[_Revision]) -> Question:
+        shown = sorted(concerned, key=lambda revision: not revision.has_dated_note)[:_MOST_PAGES]
+        room = _ROOM_FOR_PAGES // (2 * len(shown))
+        given = {"old claim": self.old, "new claim": self.new}
+        data = {name: claim for name, claim in given.items() if claim}
+        for number, revision in enumerate(shown, 1):
+            about = " ".join([self.old or "", *revision.added])
+            for when, text in (("before", revision.before.prose), ("after", revision.after)):
+                page = f"{revision.before.path}\n{excerpt(text, about, room)}"
+                data[f"page {number} {when}"] = blinded(page)
+        after = [name for name in data if name.endswith("after")]
+        return Question(template("supersedes.txt"), data, quotable=after)
+
+
+def _is_dated(text: str) -> bool:
+    """A date in the name of a cited file dates nothing."""
+    return bool(_DATE.search(without_citations(text)))
+
+
+def _says(text: str, claim: str) -> bool:
+    """Whatever the case, emphasis and wrapping; but "30 knots" is not in "130 knots"."""
+    words = r"[\s*_`>-]+".join(map(re.escape, claim.split()))
+    return bool(re.search(rf"(?<![a-z\d])(?<!\d[.,]){words}(?![a-z\d]|[.,]\d)", text, re.I))
