@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fairtrial.arms.base import ArmSettings, well_formed
 from fairtrial.arms.environment import Environment
+from fairtrial.arms.linter import linter_files, path_with_linter
 from fairtrial.arms.overflow import overflow_line
 from fairtrial.arms.privacy import Privacy
 from fairtrial.arms.watch import watched
@@ -58,10 +59,12 @@ class Surroundings:
     def job(
         self, argv: Sequence[str], request: Request, env: Mapping[str, str], mounts: Iterable[Path]
     ) -> Job:
+        env = {**self.environment.values, **env}
         return Job(
             argv=argv,
             workspace=request.workspace,
-            env={**self.environment.values, **env},
+            env={**env, "PATH": path_with_linter(env.get("PATH"))},
+            aside=linter_files(),
             mounts=tuple(dict.fromkeys([*self._mounts, *mounts])),
             network=self._settings.network,
             limits=replace(_LIMITS, seconds=request.timeout),

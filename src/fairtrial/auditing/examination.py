@@ -11,6 +11,7 @@ from fairtrial.auditing.model import TaskAudit
 from fairtrial.auditing.mutation import mutate
 from fairtrial.auditing.probes import Probe
 from fairtrial.auditing.rewrites import rewrites
+from fairtrial.auditing.wiki_junk import twin_pages
 from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
@@ -93,5 +94,6 @@ def _never_failing(
     named = (getattr(check, "file", None) for check in task.checks)
     junk = {path: File.of(_NO_SYNTAX) for path in (*changes, task.answer_file, *named) if path}
     answers = [Example(good.reply + _NO_SYNTAX, broken), Example(_NO_SYNTAX, junk)]
+    answers += twin_pages(task)
     results = bench.grade(replace(task, expects="nothing"), answers)
     return list(verdicts.never_fails(task, failed | verdicts.failed_checks(results)))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -154,12 +154,12 @@ class _Links:
         for link in markup.markdown_links(text):
             reached.update(set(self._find(link.target, source)[:1]) - {source})
 
-    def _find(self, target: str, source: str) -> list[str]:
+    def _find(self, target: str, source: str) -> Sequence[str]:
         if not target:
             return [source]
         for name in (target, target.removeprefix(self._prefix)):
             if found := self._own.find(name, source) or self._raw.find(name, source):
-                return list(found)
+                return found
         return []
 
     def _has_heading(self, path: str, heading: str) -> bool:

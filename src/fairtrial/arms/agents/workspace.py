@@ -93,7 +93,7 @@ class Placement:
             return job
         if not self._inside:
             env = {**job.env, "FAIRTRIAL_SKILL": f"{ASIDE}/{next(iter(self._skills))}"}
-            return replace(job, aside=self._files, env=env)
+            return replace(job, aside={**job.aside, **self._files}, env=env)
         namesakes = dict.fromkeys(filter(self._holds, sandbox.paths(job.workspace)))
         return replace(job, workspace=job.workspace.with_changes(namesakes | self._files))
 
