@@ -27,6 +27,8 @@ def attempts_of(
 ) -> Iterator[tuple[Cell, StoredAttempt]]:
     """The run's attempts, with their evidence, one task in memory at a time."""
     tasks = list(run.plan.tasks) if task is None else [task]
+    if task is not None and task not in run.plan.tasks:  # a scenario stands for its steps
+        tasks = [name for name in run.plan.tasks if name.startswith(f"{task}/")] or tasks
     for noun, names, known in (("task", tasks, run.plan.tasks), ("arm", arms, run.plan.arms)):
         for name in names:
             if name not in known:

@@ -11,16 +11,15 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.files import File, Files
 from fairtrial.core.protocols import Check, Language
 from fairtrial.core.registry import Registry
-from fairtrial.core.task import Example, Start, Task, TaskInput
-from fairtrial.core.transcript import Event, Transcript
+from fairtrial.core.task import Start, Task, TaskInput
 from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.examples import as_example
 from fairtrial.suite.importers import IMPORTERS
 from fairtrial.suite.reading import read_folder
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import (
-    ExampleSettings,
     ImportSettings,
     ScenarioSettings,
     StepSettings,
@@ -229,8 +228,8 @@ class TaskReader:
             tags=settings.tags,
             split=settings.split,
             group=settings.group or settings.id,
-            good=tuple(map(_example, settings.good)),
-            bad=tuple(map(_example, settings.bad)),
+            good=tuple(map(as_example, settings.good)),
+            bad=tuple(map(as_example, settings.bad)),
             timeout=settings.timeout or timeout,
             origin=(spot.file, spot.line),
             scaffold=self._scaffolds.chosen(settings.scaffold, checks),
@@ -295,11 +294,3 @@ def _answer_files(settings: TaskSettings) -> tuple[str, ...]:
 
 def _as_files(given: Mapping[str, str | File]) -> Files:
     return {path: File.of(each) if isinstance(each, str) else each for path, each in given.items()}
-
-
-def _example(settings: ExampleSettings) -> Example:
-    calls = tuple(Event("tool_call", tool=tool) for tool in settings.tools)
-    told = settings.model_fields_set & {"tools", "skills"}
-    transcript = Transcript(calls, settings.skills, settings.skills) if told else None
-    files = {path: None if text is None else File.of(text) for path, text in settings.files.items()}
-    return Example(settings.reply, files, settings.fails, transcript)
