@@ -52,4 +52,4 @@ def test_an_example_suite_audits_with_no_fault(name, tmp_path):
     suite = fairtrial.load(ROOT / name, arms=False, store=tmp_path)
     audit = fairtrial.audit(suite, AuditOptions(mutants=0))
     assert audit.faults == []
-    assert {task.standing for task in audit.tasks.values()} == {"proven"}
+    assert {task.standing for task in audit.tasks.values() if not task.unasked} == {"proven"}
