@@ -72,6 +72,18 @@ def test_claims_are_sentences_and_rows_with_their_citations():
     assert cited == [("a",), ("raw/b.md",), ("raw/c.txt",), ("../d e.md",)]
 
 
+def test_owning_up_to_a_gap_is_no_claim_unless_a_figure_comes_with_it():
+    guess = "The fare is unknown, but near 6 crowns."
+    claims = claims_of(f"No source gives the fare. The sources do not say. {guess}")
+    assert [claim.text for claim in claims] == [guess]
+
+
+def test_a_claim_that_only_mentions_a_page_rests_on_the_listed_sources_too(grade):
+    judge, given = Judge("correct", evidence="Dogs travel free"), {"raw/b.md": "Dogs travel free"}
+    answer = synthesis("Dogs go free, whatever the [[limit]].", sources="[[b]]")
+    assert grade(grounding(), answer, judge, given).passed
+
+
 def test_five_claims_are_drawn_by_the_seed_and_counted(grade):
     answer = synthesis("\n".join(f"- Claim {n} holds [[ops]]." for n in range(30)))
     judges = [Judge("correct", "correct", "partial", "wrong") for _ in range(3)]

@@ -47,6 +47,11 @@ class Library:
                     found.append(document)
         return found
 
+    def is_source(self, path: str) -> bool:
+        """A document or its page, as against a page that a claim merely mentions."""
+        document = self._read(path)
+        return document is not None and document.type in ("", "source")
+
     def _read(self, path: str) -> Document | None:
         """A source document is read as it was handed over, so editing it grounds nothing."""
         sandbox, submission = self._case.sandbox, self._case.submission

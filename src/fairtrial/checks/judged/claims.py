@@ -15,11 +15,17 @@ _CITATION = re.compile(
 )
 _FOOTNOTE = re.compile(r"^\[\^([^\]\n]+)\]:(.*)$", re.M)
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^\sa-z\d])|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^\sa-z\d])|(?<=[\u3002\uff01\uff1f])")
 _ABBREVIATION = re.compile(r"\b(?:[A-Z]|Dr|Mrs?|Ms|St|Prof|No|vs|e\.g|i\.e)\.$")
 _LABEL = r"(?:(?:known )?gaps?|unknowns?|open questions?|sources?|references?|related|see also)"
-_ASIDE_HEADING = re.compile(rf"{_LABEL}(?: pages)?\W*$", re.I)
+_ASIDE_HEADING = re.compile(rf"{_LABEL}(?: pages|(?: and| &|,| /) {_LABEL})*\W*$", re.I)
 _ASIDE = re.compile(rf"\W*(?:{_LABEL}\W{{0,2}}:|superseded\b)", re.I)
+_GAP = re.compile(
+    r"\b(?:no|none of the|neither) (?:\w+ )?(?:sources?|documents?)\b|\bunknown\b"
+    r"|\bnot (?:known|stated|given|mentioned|recorded|documented|specified)\b"
+    r"|\b(?:sources?|documents?|wiki) do(?:es)?(?: not|n't)\b",
+    re.I,
+)
 _POINTER_WORDS = {"see", "also", "and", "or", "source", "sources", "from", "per"}
 
 
@@ -39,7 +45,7 @@ def claims_of(prose: str) -> list[Claim]:
     for block in _blocks(prose):
         around = citations_in(block)
         for sentence in _sentences(block):
-            if not (_is_pointer(sentence) or _ASIDE.match(sentence) or sentence[-1] in "?？:"):
+            if _asserts(sentence):
                 claims.setdefault(sentence, Claim(sentence, citations_in(sentence) or around))
     return list(claims.values())
 
@@ -93,6 +99,14 @@ def _sentences(block: str) -> list[str]:
         else:
             sentences.append(piece)
     return sentences
+
+
+def _asserts(sentence: str) -> bool:
+    if _is_pointer(sentence) or _ASIDE.match(sentence) or sentence[-1] in "?\uff1f:":
+        return False
+    # No source can bear out that something is unknown. A figure beside it is a claim all the same.
+    words = without_citations(sentence)
+    return not _GAP.search(words) or any(map(str.isdigit, words))
 
 
 def _is_pointer(text: str) -> bool:

@@ -99,8 +99,10 @@ def _missing(claim: Claim, page: Document, library: Library) -> str | None:
 
 
 def _sources(claim: Claim, page: Document, library: Library) -> list[Document]:
-    paths = (library.find(name, page.path) for name in claim.citations or listed_sources(page))
-    return library.originals(filter(None, paths), page.path)[:_MOST_SOURCES]
+    paths = [path for name in claim.citations if (path := library.find(name, page.path))]
+    if not any(map(library.is_source, paths)):
+        paths += filter(None, (library.find(name, page.path) for name in listed_sources(page)))
+    return library.originals(paths, page.path)[:_MOST_SOURCES]
 
 
 def _judged(case: Case, claim: Claim, sources: Sequence[Document]) -> _Result:

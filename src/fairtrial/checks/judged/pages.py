@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -10,17 +11,20 @@ from ruamel.yaml import YAML, YAMLError
 
 from fairtrial.core.files import Workspace
 from fairtrial.core.protocols import Sandbox
+from fairtrial.wiki import markup
+from fairtrial.wiki.pages import is_page, is_raw, text_of
 
-_FRONT = re.compile(r"\A---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M)
-_UNSEEN = re.compile(
-    r"<!--.*?(?:-->|\Z)|^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1|\Z)", re.S | re.M
-)
-_TYPES = {"entities": "entity", "concepts": "concept", "sources": "source"}
-_TYPES["syntheses"] = "synthesis"
-_NO_PAGES = {"index.md", "log.md", "readme.md", "agents.md", "claude.md", "skill.md"}
+_COMMENT = re.compile(r"<!--.*?-->", re.S)
+_ONLY_CODE = re.compile(r"`[^`]+`")
+_TYPES = {
+    "entities": "entity",
+    "concepts": "concept",
+    "sources": "source",
+    "syntheses": "synthesis",
+}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Document:
     path: str
     body: str
@@ -30,10 +34,16 @@ class Document:
     updated: str
     sources: tuple[str, ...]
 
-    @property
+    @cached_property
     def prose(self) -> str:
-        """Without comments and fenced code."""
-        return _UNSEEN.sub("", self.body)
+        """Without comments and code blocks. Inline code stays, as it often holds a citation."""
+        body = _COMMENT.sub("", self.body) if "-->" in self.body else self.body
+        lines = zip(body.split("\n"), markup.prose(body).split("\n"), strict=False)
+        kept = (
+            line if seen.strip() or _ONLY_CODE.fullmatch(line.strip()) else ""
+            for line, seen in lines
+        )
+        return "\n".join(kept)
 
 
 def read_document(sandbox: Sandbox, workspace: Workspace, path: str) -> Document | None:
@@ -41,16 +51,15 @@ def read_document(sandbox: Sandbox, workspace: Workspace, path: str) -> Document
     file = sandbox.read(workspace, path)
     if file is None or file.kind == "link":
         return None
-    text = "" if b"\0" in file.data else file.text.removeprefix("\ufeff").replace("\r\n", "\n")
-    front = _FRONT.match(text)
-    fields = _fields(front[1]) if front else {}
-    place = PurePosixPath(path)
-    is_page = place.suffix == ".md" and "raw" not in place.parts
-    kind = str(fields.get("type") or _TYPES.get(place.parent.name, "")).lower()
+    text = text_of(file.data)
+    front, body = markup.split_front_matter("" if "\0" in text else text)
+    fields = _fields(front) if front else {}
+    kind = str(fields.get("type") or _TYPES.get(PurePosixPath(path).parent.name, "")).lower()
+    typed = path.endswith(".md") and not is_raw(path) and (front or kind == "synthesis")
     return Document(
         path,
-        body=text[front.end() :] if front else text,
-        type=kind if is_page and (front or kind == "synthesis") else "",
+        body=body.lstrip("\n"),
+        type=kind if typed else "",
         updated=str(fields.get("updated", "")),
         sources=tuple(_strings(fields.get("sources"))),
     )
@@ -71,12 +80,8 @@ def pages_in(
 
 
 def is_candidate(path: str, root: str | None) -> bool:
-    place = PurePosixPath(path)
-    if place.suffix != ".md" or place.name.lower() in _NO_PAGES:
-        return False
-    if not place.is_relative_to(root or "."):
-        return False
-    return not any(part.startswith(".") for part in place.relative_to(root or ".").parts)
+    place, top = PurePosixPath(path), root or "."
+    return place.is_relative_to(top) and is_page(str(place.relative_to(top)))
 
 
 def _fields(front: str) -> dict[str, Any]:
