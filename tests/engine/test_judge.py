@@ -1,4 +1,5 @@
 import json
+import socket
 
 import fairtrial
 from fairtrial.auditing import json_format, text_format
@@ -101,3 +102,11 @@ def test_the_audit_finds_each_way_in_which_a_judge_errs(project):
         write(project, judge=judge(*words))
         assert [fault.code for fault in audit(project).faults] == found
     assert project.run()["judge"]["agreement"] == 1 / 3
+
+
+def test_a_judge_without_its_key_is_named_before_the_run(project):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/v1"
+        write(project, judge={"model": "openai/any", "api_key_env": "UNSET_KEY", "base_url": url})
+        warnings = {warning["code"]: warning["message"] for warning in project.run()["warnings"]}
+    assert "UNSET_KEY" in warnings["no_judge"]

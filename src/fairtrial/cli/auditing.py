@@ -34,7 +34,7 @@ def audit(
     sandbox: SandboxName = "auto",
     form: Annotated[AuditFormat, Option("--format", help="How to print it.")] = AuditFormat.TEXT,
 ) -> None:
-    """Test the checks. Needs no model; exits 1 on a fault."""
+    """Test the checks, and the judge if one is set; exits 1 on a fault."""
     from fairtrial import api
     from fairtrial.auditing import json_format, text_format
     from fairtrial.cli.audit_progress import audit_progress

@@ -106,13 +106,13 @@ def regrade(
     name: NewName = None,
     jobs: Jobs = None,
     task: Tasks = None,
-    fresh: Annotated[bool, Option("--fresh", help="Run unchanged checks again too.")] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Redo unchanged checks and rulings.")] = False,
     sandbox: SandboxName = "auto",
     form: Format = ReportFormat.TEXT,
     fail_under: FailUnder = None,
     require: Require = None,
 ) -> None:
-    """Grade stored attempts with today's checks. Dispatches nothing."""
+    """Grade stored attempts with today's checks. Only the judge is asked."""
     from fairtrial import api
     from fairtrial.cli.progress import progress
 

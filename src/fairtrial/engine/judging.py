@@ -37,4 +37,6 @@ def with_judge(plan: Plan, suite: Suite, store: Store) -> Plan:
             " the suite sets no `judge`; set one, and `fairtrial regrade` grades these attempts"
         )
         notices.append(Notice("no_judge", message))
+    elif judged and suite.judge and (obstacles := suite.judge.obstacles()):
+        notices.append(Notice("no_judge", f"the judge cannot be asked: {'; '.join(obstacles)}"))
     return replace(plan, tasks=tasks, notices=notices, agreement_keys=keys)

@@ -65,7 +65,7 @@ class SuiteTools:
         format: Format = "text",
         working_directory: Folder = "",
     ) -> CallToolResult:
-        """Test a suite's checks on answers whose verdict is known. It dispatches no arm."""
+        """Test a suite's checks on answers whose verdict is known. Only its judge is asked."""
 
         def work(call: Call) -> str:
             suite = api.load(path_of(suite_path, working_directory), arms=False)
