@@ -1,6 +1,8 @@
 import json
 import socket
 
+import pytest
+
 import fairtrial
 from fairtrial.auditing import json_format, text_format
 
@@ -41,6 +43,7 @@ def codes(report):
     return {warning["code"] for warning in report["warnings"]}
 
 
+@pytest.mark.slow
 def test_the_judge_is_paid_once_for_a_rubric_and_never_for_the_proof(project):
     write(project, judge=judge("Paris"))
     report = project.run()
@@ -79,6 +82,7 @@ def test_without_a_judge_its_checks_are_not_run_and_not_at_fault(project):
     assert "no_judge" in codes(report)
 
 
+@pytest.mark.slow
 def test_judged_scores_are_unproven_until_this_judge_is_measured(project):
     write(project, judge=judge("Paris"))
     report = project.run()
@@ -93,6 +97,7 @@ def test_judged_scores_are_unproven_until_this_judge_is_measured(project):
     assert "judge_unproven" in codes(project.regrade())
 
 
+@pytest.mark.slow
 def test_the_audit_finds_each_way_in_which_a_judge_errs(project):
     for words, found in [
         (["Rome"], ["rejects_good"]),
