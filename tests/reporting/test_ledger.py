@@ -48,6 +48,14 @@ def test_notes_stay_text_and_can_be_added_to_one_task_later(project):
     assert "'two'" in project.cli("ledger", "--note", "x", "--task", "twp", status=2).stderr
 
 
+def test_each_step_has_a_row_that_names_who_took_it(project):
+    arms = {"a": {"command": "echo yes"}, "b": {"command": "echo no"}}
+    project.suite(arms=arms, tasks=[{"id": "s", "steps": [asking("x"), asking("y", arm="b")]}])
+    project.run()
+    took = [(row.task, row.executor) for row in rows_of(project)]
+    assert took == [("s/x", "a (command)"), ("s/y", "b, auditing a")]
+
+
 @pytest.mark.parametrize("text", ["=A1", "+1", "-x", "@a", " =A1", "\tx"])
 def test_no_text_becomes_a_formula(text):
     assert inert(text) == f"'{text}"

@@ -40,6 +40,8 @@ class TaskInfo:
     """In a repo matrix, the task's own id; the cell's is `repo:name`."""
     prompt: str | None = field(default=None, kw_only=True)
     """A digest of the prompt as it is written, before any step's reply is put in."""
+    step_arm: str | None = field(default=None, kw_only=True)
+    """The arm that takes this step, whichever is on trial."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -89,6 +89,7 @@ def describe(task: Task) -> TaskInfo:
         task.split,
         task.tags,
         prompt=key_of(task.input.prompt),
+        step_arm=task.step_arm,
         repo=task.repo,
         name=task.name,
     )

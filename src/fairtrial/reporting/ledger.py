@@ -71,7 +71,7 @@ def _row(run: Run, cell: Cell, earlier: Run | None, notes: Sequence[tuple[str | 
         run=run.name,
         task=task,
         repeat=repeat,
-        executor=_executor(name, arm),
+        executor=f"{info.step_arm}, auditing {name}" if info.step_arm else _executor(name, arm),
         skill_version=(arm.skill_version or "")[:12],
         outcome=cell.graded.outcome.value if cell.graded else "",
         lint=column("wiki"),
