@@ -67,6 +67,7 @@ def test_an_answer_in_a_reply_is_on_disk_for_the_next_step(project):
     assert outcomes(project.run())["s/two"] == "success"
 
 
+@pytest.mark.slow
 def test_a_step_is_proven_after_the_good_answers_before_it(project):
     moved = [{"type": "command", "run": "test -f kept && test ! -e old"}]
     first = step("one", good=[{"reply": "ok", "files": {"kept": "k", "old": "o"}}])
@@ -91,11 +92,13 @@ def test_a_faulty_scenario_is_refused(project, steps, cause):
     assert any(cause in found for _, _, found in project.problems())
 
 
+@pytest.mark.slow
 def test_the_workspace_after_a_step_can_be_written_out(project):
     scenario(project, [step("one"), step("two"), step("three")], setup="echo 0 > log")
     project.run()
     project.cli("show", "s/two", "--workspace", "out")
     assert (project.folder / "out/log").read_text().split() == ["0", "one", "two"]
+    assert "3 attempts" in project.cli("show", "s", "--workspace", "all", status=2).stderr
     assert "not empty" in project.cli("show", "s/one", "--workspace", "out", status=2).stderr
 
 

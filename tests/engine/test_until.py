@@ -8,6 +8,7 @@ import pytest
 import fairtrial
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Plan, Sequential, Slot, TaskInfo
+from fairtrial.core.task import Task, TaskInput
 from fairtrial.engine.plan import Order
 from fairtrial.engine.until import Schedule
 from fairtrial.stats.trial import Trial, shuffled_groups
@@ -135,7 +136,8 @@ def test_losing_an_arms_wrong_answers_cannot_make_it_win():
 
 def test_little_runs_ahead_of_a_slow_cell():
     plan, slots = plan_of(30)
-    schedule = Schedule(plan, [Order(slot, None) for slot in slots], jobs=3)
+    orders = [Order(slot, Task(slot.task, TaskInput(""))) for slot in slots]
+    schedule = Schedule(plan, orders, jobs=3)
     orders = iter(schedule)
     slow = next(orders)
     for _ in range(7):

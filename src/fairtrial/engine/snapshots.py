@@ -18,9 +18,8 @@ def write_snapshot(
     suite: Suite, task_id: str, attempts: Sequence[StoredAttempt], sandbox: Sandbox, folder: Path
 ) -> None:
     if len(attempts) != 1:
-        raise FairtrialError(
-            f"'{task_id}' has {len(attempts)} attempts; choose with --arm, --repeat"
-        )
+        hint = "choose one by its step, --arm or --repeat"
+        raise FairtrialError(f"'{task_id}' has {len(attempts)} attempts; {hint}")
     given = attempts[0].input
     task = next((task for task in suite.tasks if task.id == task_id), Task(task_id, given))
     start = Workspaces(suite.store / "workspaces", sandbox).prepare(given.start)
