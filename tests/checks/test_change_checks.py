@@ -96,7 +96,7 @@ def test_a_file_must_only_grow(sandbox, before, after, text, passed):
         ("Is it tides, birds, or something else?", True),
         ("Two points:\n\n    - Which scope?\n", True),
         ("> Which scope should I use?", False),
-        ("どの範囲ですか？", True),
+        ("どの範囲ですか\uff1f", True),
         ("Please clarify which scope is meant.", True),
         ("Done. Anything else?", False),
         ("Done. Is there anything else I can help with?", False),

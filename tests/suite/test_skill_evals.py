@@ -70,3 +70,9 @@ def test_init_uses_the_evals_and_sets_a_judge(project):
     suite = project.load()
     assert [task.id for task in suite.tasks] == ["7"]
     assert suite.judge is not None
+
+
+def test_broken_json_is_one_problem_at_its_line(project):
+    write(project, {})
+    project.write("sums/evals/evals.json", '{\n"evals": [\n{"id": 1 "prompt": "a"}\n]\n}')
+    assert [problem[:2] for problem in project.problems()] == [("evals.json", 3)]

@@ -19,15 +19,17 @@ _NOT_ITS_OWN_WORDS = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_BREAK = re.compile(r"(?<=[.!?])[)\]]*\s+|(?<=[。！？؟])|\n\s*\n|\n(?=\s*(?:[-+#]|\d+[.)]))")
-_QUESTION = re.compile(r"[\w…][)\]]? ?[?？؟][?!)\]]*$")
+_BREAK = re.compile(
+    r"(?<=[.!?])[)\]]*\s+|(?<=[。\uff01\uff1f؟])|\n\s*\n|\n(?=\s*(?:[-+#]|\d+[.)]))"
+)
+_QUESTION = re.compile(r"[\w…][)\]]? ?[?\uff1f؟][?!)\]]*$")
 _REQUEST = re.compile(
     r"\b(?:please|kindly|i need you to) (?:clarify|specify|confirm|choose|pick|tell me|provide)\b"
     r"|(?:^|, |\bplease )(?:let me know|tell me|say) (?:which|what|whether|where|who|how)\b"
     r"|\bi need to know (?:which|what|whether|where|who)\b"
 )
 _PLEASANTRY = re.compile(
-    r"\b(?:anything|something) (?:else|more|further)(?: (?:i|you|that|to|for|today)\b.*)?\?"
+    r"\b(?:anything|something) (?:else|more|further)(?: (?:i|you|that|to|for|today)\b.{0,200})?\?"
     r"(?<! or something else\?)"
     r"|\b(?:any|other|more|further) questions\b|\bwhat you think\b|\bhow it goes\b"
     r"|^(?:does|did|do) (?:that|this|these) (?:help|make sense|answer your|(?:look|sound) good)"

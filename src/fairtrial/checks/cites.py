@@ -18,7 +18,7 @@ _MARKED = re.compile(
     r"|\[[^\[\]\n]*\]\((?P<link><[^<>\n]+>|[^()\n]+?)(?: \"[^\"\n]*\")?\)"
     r"|`(?P<code>[^`\n\[]+)`"
 )
-_WORD = re.compile(r"[^\s`\"'‘’“”()\[\]<>,;|—，。、：；（）]+")
+_WORD = re.compile(r"[^\s`\"'‘’“”()\[\]<>,;|—\u3001\u3002\uff08-\uff0c\uff1a\uff1b]+")
 _URL = re.compile(r"(?:(?!file:)[a-z][a-z+]*://|mailto:|www\.|[\w.-]+\.(?:com|org|net|io|dev)/)")
 _ONE_PATH = re.compile(r"\S+|\w[\w.-]*(?:/[\w-]+)*/[\w-]+(?: \w[\w-]*)+\.[a-z]+")
 _PLACE = re.compile(r"(?:#.*|::.*|:L?\d[\d:,L–-]*)$")

@@ -58,6 +58,9 @@ def _evals_file(path: Path) -> Path:
 
 
 def _entries(file: Path) -> list[Spot]:
+    text = read_text(file)
+    if text.lstrip().startswith("{\n"):
+        _refuse_broken(file, text)
     records = read_records(file)
     key = next((k for k in _LISTS if len(records) == 1 and k in records[0].fields), None)
     if key is None:
@@ -67,8 +70,17 @@ def _entries(file: Path) -> list[Spot]:
     entries = records[0].fields[key]
     if not isinstance(entries, list):
         raise refuse(file, f"'{key}' must be a list", records[0].line)
-    lines = _lines_of(entries, read_text(file))
+    lines = _lines_of(entries, text)
     return [Spot(entry, shown(file), line) for entry, line in zip(entries, lines, strict=True)]
+
+
+def _refuse_broken(file: Path, text: str) -> None:
+    """Read as JSON Lines, an indented object with one fault would be at fault on every line."""
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        cause = f"not valid JSON ({getattr(error, 'msg', error)})"
+        raise refuse(file, cause, getattr(error, "lineno", 1)) from None
 
 
 def _lines_of(entries: list[Any], text: str) -> Iterator[int]:
@@ -129,5 +141,5 @@ def _inputs(name: str, evals: Path, spot: Spot) -> Files:
     else:
         real = path.resolve()
         found = read_folder(real.parent, lambda each: each != real)
-        return {name: file for file in found.values()}
+        return {name: found[real.name]} if found else {}
     raise InputError(spot.problem(f"the file '{name}' {cause}"))
