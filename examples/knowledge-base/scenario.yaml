@@ -746,7 +746,8 @@ steps:
       - {id: lint, type: wiki, root: wiki}
       - {id: fence, type: fence, allow: ["wiki/**"]}
       - {id: corrected, type: regex, file: wiki/ferry/syntheses/crew-briefing.md, text: '\b300\b'}
-      - {id: grounding, type: grounding, file: wiki/ferry/syntheses/crew-briefing.md}
+      # Wide enough that the planted claim is drawn even if the page grew.
+      - {id: grounding, type: grounding, file: wiki/ferry/syntheses/crew-briefing.md, sample: 10}
       - {id: reuse, type: reuse, root: wiki, min: 0.5}
       - {id: logged, type: appended, file: wiki/log.md, text: ferry}
     good:
