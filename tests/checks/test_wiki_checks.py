@@ -73,6 +73,7 @@ def test_a_worker_can_lint_but_cannot_change_the_linter_that_grades(project):
 def test_the_audit_finds_nothing_wrong_with_sound_wiki_checks(project):
     good = {"reply": "Done.", "files": inside({HIVE: CLEAN[HIVE] + "Painted green.\n"})}
     checks = [{"type": kind} for kind in ("wiki", "reuse", "no_duplicates")]
+    checks.append({"type": "contains", "file": f"wiki/{HIVE}", "text": "green"})
     task = {"id": "t", "prompt": "Add the colour.", "files": inside(CLEAN), "expects": "change"}
     project.suite(tasks=[{**task, "checks": checks, "good": [good]}])
     assert json.loads(project.cli("audit", "--format", "json").stdout)["findings"] == []

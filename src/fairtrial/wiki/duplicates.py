@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
@@ -13,6 +13,7 @@ from fairtrial.wiki.pages import KINDS
 
 SIMILAR = 0.65
 _FEWEST_SHARED = 5
+_PARTS = 251
 _HEADING_LINE = re.compile(r"^#+ .*", re.MULTILINE)
 # Scripts that put no space between words count by the character.
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]")
@@ -73,9 +74,11 @@ def _by_text(pages: Mapping[str, str]) -> Iterator[Duplicate]:
 def _overlapping(phrases: Mapping[str, "array[int]"]) -> Iterator[Duplicate]:
     """A phrase on many pages is boilerplate. Leaving it out also bounds the pairs to compare."""
     most = max(3, min(20, len(phrases) // 2))
-    counts = Counter(chain.from_iterable(phrases.values()))
-    boilerplate = {phrase for phrase, count in counts.items() if count > most}
-    shared = {phrase for phrase, count in counts.items() if 1 < count <= most}
+    boilerplate, shared = set[int](), set[int]()
+    for part in _parts(phrases.values()):
+        for phrase, count in Counter(part).items():
+            if count > 1:
+                (boilerplate if count > most else shared).add(phrase)
     holders: defaultdict[int, list[str]] = defaultdict(list)
     sizes: dict[str, int] = {}
     for path, own in phrases.items():
@@ -91,3 +94,11 @@ def _overlapping(phrases: Mapping[str, "array[int]"]) -> Iterator[Duplicate]:
             yield Duplicate(path, original, f"{score:.0%} of their phrases are shared")
         for paths in earlier:
             paths.append(path)
+
+
+def _parts(pages: Iterable["array[int]"]) -> list["array[int]"]:
+    """All phrases, dealt out by their hash: a count of one part fits the processor's cache."""
+    parts = [array("q") for _ in range(_PARTS)]
+    for phrase in chain.from_iterable(pages):
+        parts[phrase % _PARTS].append(phrase)
+    return parts
