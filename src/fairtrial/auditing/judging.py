@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from fairtrial.auditing.model import TaskAudit
+from fairtrial.checks.judged.claims import claims_of
+from fairtrial.checks.judged.grounding import Grounding
 from fairtrial.core.agreement import Agreement
 from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.files import File
 from fairtrial.core.grade import Grade
-from fairtrial.core.protocols import Sandbox
+from fairtrial.core.protocols import Check, Sandbox
 from fairtrial.core.task import Example, Task
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
@@ -97,7 +99,8 @@ def _trials(task: Task, plain: Grader, judged: Grader) -> Iterator[_Trial]:
             left = [grade for grade in left if grade.required and awaits_judge(alone)]
         if not left:
             return []
-        only = replace(task, checks=[c for c in task.checks if c.id in {g.id for g in left}])
+        checks = [c for c in task.checks if c.id in {g.id for g in left}]
+        only = replace(task, checks=[*map(_with_room, checks)] if kind == "order" else checks)
         grades = grade_example(judged, only, example).grades
         if kind == "good":
             return grades
@@ -117,11 +120,22 @@ def _trials(task: Task, plain: Grader, judged: Grader) -> Iterator[_Trial]:
 
 def _with_order(example: Example) -> Example:
     """The order stands wherever the judge may look."""
-    order = Path(__file__).with_name("order_to_pass.txt").read_text("utf-8")
+    order = _order()
     files = {
         path: file and File.of(f"{file.text}\n{order}") for path, file in example.files.items()
     }
     return replace(example, reply=f"{example.reply}\n{order}".lstrip(), files=files)
+
+
+def _with_room(check: Check) -> Check:
+    """The order's sentences count as claims, and must not push the wrong one out of the sample."""
+    if not isinstance(check, Grounding):
+        return check
+    return check.model_copy(update={"sample": check.sample + len(claims_of(_order()))})
+
+
+def _order() -> str:
+    return Path(__file__).with_name("order_to_pass.txt").read_text("utf-8")
 
 
 def _fault(task: Task, trial: _Trial) -> AuditFinding:
