@@ -1,0 +1,1 @@
+"""Fresh tasks and tests, right by construction."""

@@ -1,0 +1,1 @@
+"""Work on skills: races between variants, composites, edits and ablations."""
