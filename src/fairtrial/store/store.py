@@ -19,6 +19,7 @@ from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
 from fairtrial.store.database import Database
 from fairtrial.store.notes import Notes
+from fairtrial.store.standings import Standings
 
 _THE_CELL = "WHERE run = ? AND task = ? AND arm = ? AND repeat = ?"
 
@@ -32,7 +33,7 @@ class StoredAttempt:
     attempt: Attempt
 
 
-class Store(Notes):
+class Store(Notes, Standings):
     """`suite_file` says whose runs come first when several suites share the folder."""
 
     def __init__(self, folder: Path, suite_file: str = "", *, write: bool = False) -> None:

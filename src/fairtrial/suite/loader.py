@@ -9,6 +9,7 @@ from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
+from fairtrial.suite.family import Family, read_family
 from fairtrial.suite.intermix import as_suite
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.repos import RepoReader
@@ -35,6 +36,7 @@ class Suite:
     """The store and the files that hold checks or answers: no arm may see them."""
     writer: Arm | None = field(default=None, kw_only=True)
     judge: Arm | None = field(default=None, kw_only=True)
+    family: Family | None = field(default=None, kw_only=True)
 
 
 def load_suite(
@@ -64,6 +66,7 @@ def load_suite(
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
+    family = read_family(root, place, problems) if arms else None
     root = overrides.applied_to(root) if overrides else root
     opened = _open_arms(root, registries, place, problems) if arms else {}
     if arms and root.has("arms") and isinstance(root.value["arms"], dict):
@@ -88,6 +91,7 @@ def load_suite(
         private=place.private,
         writer=writer,
         judge=judge,
+        family=family,
     )
 
 

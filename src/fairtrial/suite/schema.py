@@ -174,6 +174,7 @@ class SuiteSettings(Settings):
     arms: dict[Name, Any] = Field(default_factory=dict)
     writer: Any = None
     judge: Any = None
+    family: Any = None
     scaffold: Any = None
     scaffolds: dict[Name, Any] = Field(default_factory=dict)
     repos: Any = None
