@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
@@ -30,6 +31,9 @@ from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.prices import Prices
 from fairtrial.suite.tasks import Registries
+
+if TYPE_CHECKING:
+    from fairtrial.minting.tests import DraftingOptions, MintedTests
 
 __all__ = [
     "Audit",
@@ -110,6 +114,15 @@ def audit(
     options = options or AuditOptions()
     with _working_on(suite, options) as (store, sandbox):
         return audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
+
+
+def mint_tests(suite: Suite, options: "DraftingOptions") -> "MintedTests":
+    """Have the writer draft tests for tasks with only text checks, and audit each draft."""
+    from fairtrial.minting import tests
+
+    how = RunOptions(sandbox=options.sandbox, stopper=options.stopper)
+    with _working_on(suite, how) as (store, sandbox):
+        return tests.mint_tests(suite, store, sandbox, options)
 
 
 def report(

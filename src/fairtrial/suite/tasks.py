@@ -117,6 +117,8 @@ class TaskReader:
             self._import(spot, place)
         elif spot.has("steps"):
             self._read_scenario(spot, place)
+        elif spot.has("id") and not spot.has("prompt") and additions.id_of(spot) in self._drafts:
+            self._extend(additions.id_of(spot), self._drafts, spot, place)
         elif self._imported and spot.has("id") and not spot.has("prompt"):
             self._extend(str(spot.value["id"]), self._imported, spot, place)
         elif draft := self._draft(spot, place):
