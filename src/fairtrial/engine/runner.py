@@ -31,7 +31,13 @@ from fairtrial.suite.prices import Prices
 
 class Runner:
     def __init__(
-        self, suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+        self,
+        suite: Suite,
+        store: Store,
+        sandbox: Sandbox,
+        options: RunOptions,
+        watcher: Watcher,
+        budget: Budget | None = None,
     ) -> None:
         self.grader = Grader(store, sandbox, fresh=options.fresh)
         self.prices = Prices(suite.prices)
@@ -39,7 +45,7 @@ class Runner:
         self._sandbox = sandbox
         self._options = options
         self._watcher = watcher
-        self._budget = Budget(suite.limits)
+        self._budget = budget or Budget(suite.limits)
         everyone = [*suite.arms.values(), *filter(None, [suite.writer, suite.judge])]
         self._masker = Masker(secret for arm in everyone for secret in arm.secrets)
         means = Means(store, sandbox, self._budget, self.prices, self._masker)
@@ -61,7 +67,7 @@ class Runner:
             return self._store.end_run(run, "interrupted", None)
         for notice in plan.notices:
             self._watcher.warned(notice.message)
-        run = self._store.start_run(self._options.name, plan, slots)
+        run = self._start(plan, slots)
         doable = [order for order in orders if order.arm or order.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda order: order.slot.repeat)
@@ -88,13 +94,18 @@ class Runner:
         plan = self._proven(plan, orders)
         for notice in plan.notices:
             self._watcher.warned(notice.message)
-        return self._store.start_run(self._options.name, plan, [order.slot for order in orders])
+        return self._start(plan, [order.slot for order in orders])
 
     def fill(self, run: Run, orders: Sequence[Order]) -> None:
         doable = [order for order in orders if order.arm or order.stored]
         self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
         for chain in chains(doable):
             self._fill_chain(run, chain)
+
+    def _start(self, plan: Plan, slots: Sequence[Slot]) -> Run:
+        run = self._store.start_run(self._options.name, plan, slots)
+        self._store.expose(run, plan.tasks, "scored", f"run {run.name}")
+        return run
 
     def _proven(self, plan: Plan, orders: Sequence[Order]) -> Plan:
         tasks = list({order.task.id: order.task for order in orders}.values())
@@ -150,7 +161,7 @@ class Runner:
         self._store.pin_result(run, order.slot, graded)
         if number is None and not instead and order.arm and order.arm.recorded is None:
             self._budget.count(graded.outcome, in_repo=order.task.repo is not None)
-        if order.task.repo:
+        if order.task.repo and order.task.split != "holdout":
             self._analyse(run, order, stored, graded)
         with self._telling:
             self._watcher.finished(order.slot, graded.outcome)

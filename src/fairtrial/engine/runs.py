@@ -8,6 +8,7 @@ from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Notice, Plan, Run
 from fairtrial.core.steps import QUOTED_REPLY
 from fairtrial.core.task import Task, TaskInput
+from fairtrial.engine.budget import Budget
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.plan import (
     Order,
@@ -34,10 +35,15 @@ def run_suite(
 
 
 def prepare_run(
-    suite: Suite, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
+    suite: Suite,
+    store: Store,
+    sandbox: Sandbox,
+    options: RunOptions,
+    watcher: Watcher,
+    budget: Budget | None = None,
 ) -> tuple[Runner, Plan, list[Order]]:
     """All that comes before a run starts. Raises InputError if it cannot."""
-    runner = Runner(suite, store, sandbox, options, watcher)
+    runner = Runner(suite, store, sandbox, options, watcher, budget)
     tasks, arms = select_tasks(suite, options.tasks), select_arms(suite, options.arms)
     orders = plan_orders(suite, tasks, arms, store, options)
     if problems := obstacles_to(suite, orders, runner.prices):

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import sqlite3
 import threading
 import time
@@ -85,6 +86,17 @@ class Database:
     def get_json(self, name: str) -> Any:
         return json.loads(self.get(name))
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.query("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+
+    def add_missing_tables(self) -> None:
+        """A new table needs no new format, as a release that does not know it ignores it."""
+        schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
+        if not all(map(self.has_table, re.findall(r"IF NOT EXISTS (\w+)", schema))):
+            stamp = f"PRAGMA user_version = {FORMAT_VERSION};"
+            with self._mutex, self._explained():
+                self._sql.executescript(f"BEGIN IMMEDIATE; {schema} {stamp} COMMIT;")
+
     def has_writer(self) -> bool:
         """Whether a live process, this one included, holds the store for writing."""
         try:
@@ -108,12 +120,10 @@ class Database:
         self._sql.execute("PRAGMA journal_mode = WAL")
         # Survives a killed process. A power cut may lose the last commits but corrupts nothing.
         self._sql.execute("PRAGMA synchronous = NORMAL")
-        if self._version() == 0:
-            schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
-            stamp = f"PRAGMA user_version = {FORMAT_VERSION};"
-            self._sql.executescript(f"BEGIN; {schema} {stamp} COMMIT;")
-            if self.folder.name == ".fairtrial":
-                (self.folder / ".gitignore").write_text("*\n")
+        new = self._version() == 0
+        self.add_missing_tables()
+        if new and self.folder.name == ".fairtrial":
+            (self.folder / ".gitignore").write_text("*\n")
 
     def _version(self) -> int:
         return int(self._sql.execute("PRAGMA user_version").fetchone()[0])

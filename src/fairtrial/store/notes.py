@@ -38,17 +38,13 @@ class Notes:
         return {(attempt, outcome): decode(self._db.get(text)) for attempt, outcome, text in rows}
 
     def add_run_note(self, run: Run, text: str, task: str | None = None) -> None:
-        with self._db.transaction():
-            # Made on first use, so that a store without it needs no new format.
-            self._db.change("CREATE TABLE IF NOT EXISTS run_notes (run INTEGER, note TEXT)")
-            self._db.change(
-                "INSERT INTO run_notes VALUES (?, ?)", run.number, json.dumps([task, text])
-            )
+        self._db.add_missing_tables()
+        self._db.change("INSERT INTO run_notes VALUES (?, ?)", run.number, json.dumps([task, text]))
 
     def run_notes(self, run: Run) -> list[tuple[str | None, str]]:
         """The user's notes, oldest first, each after the task that it is about, if any."""
         notes: list[tuple[str | None, str]] = [(None, run.plan.note)] if run.plan.note else []
-        if self._db.query("SELECT 1 FROM sqlite_master WHERE name = 'run_notes'"):
+        if self._db.has_table("run_notes"):
             select = "SELECT note FROM run_notes WHERE run = ? ORDER BY rowid"
             notes += [tuple(json.loads(note)) for (note,) in self._db.query(select, run.number)]
         return notes

@@ -1,12 +1,12 @@
 -- Text that users or models wrote is kept in blobs or as ASCII JSON, so that a NUL or a lone
 -- surrogate survives. Rows of blobs, attempts and findings are never changed or deleted.
 
-CREATE TABLE blobs (
+CREATE TABLE IF NOT EXISTS blobs (
     hash TEXT PRIMARY KEY,     -- SHA-256 of the content
     data BLOB NOT NULL         -- zlib
 );
 
-CREATE TABLE attempts (
+CREATE TABLE IF NOT EXISTS attempts (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL,
     made TEXT NOT NULL,
@@ -18,18 +18,18 @@ CREATE TABLE attempts (
     exit_code INTEGER,
     files_changed INTEGER NOT NULL
 );
-CREATE INDEX attempts_by_key ON attempts (key);
+CREATE INDEX IF NOT EXISTS attempts_by_key ON attempts (key);
 
-CREATE TABLE findings (
+CREATE TABLE IF NOT EXISTS findings (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL,
     reusable INTEGER NOT NULL,
     summary TEXT NOT NULL,     -- JSON
     evidence TEXT              -- blob: output and the result of each test
 );
-CREATE INDEX findings_by_key ON findings (key);
+CREATE INDEX IF NOT EXISTS findings_by_key ON findings (key);
 
-CREATE TABLE runs (
+CREATE TABLE IF NOT EXISTS runs (
     number INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
     suite_file TEXT NOT NULL,  -- JSON
@@ -39,7 +39,7 @@ CREATE TABLE runs (
     plan TEXT NOT NULL         -- blob
 );
 
-CREATE TABLE cells (
+CREATE TABLE IF NOT EXISTS cells (
     run INTEGER NOT NULL REFERENCES runs,
     task TEXT NOT NULL,
     arm TEXT NOT NULL,
@@ -53,12 +53,12 @@ CREATE TABLE cells (
     PRIMARY KEY (run, task, arm, repeat)
 ) WITHOUT ROWID;
 
-CREATE TABLE memos (           -- results that can be worked out again, such as a task's audit
+CREATE TABLE IF NOT EXISTS memos (           -- results that can be worked out again, such as a task's audit
     key TEXT PRIMARY KEY,
     value TEXT NOT NULL        -- JSON
 ) WITHOUT ROWID;
 
-CREATE TABLE analyses (
+CREATE TABLE IF NOT EXISTS analyses (
     attempt INTEGER NOT NULL REFERENCES attempts,
     outcome TEXT NOT NULL,     -- the one that it explains
     run INTEGER NOT NULL REFERENCES runs,  -- earlier runs do not show it
@@ -66,10 +66,24 @@ CREATE TABLE analyses (
     PRIMARY KEY (attempt, outcome, run)
 ) WITHOUT ROWID;
 
-CREATE TABLE questions (       -- put to an arm that is not on trial, such as the writer
+CREATE TABLE IF NOT EXISTS questions (       -- put to an arm that is not on trial, such as the writer
     run INTEGER NOT NULL REFERENCES runs,
     role TEXT NOT NULL,
     attempt INTEGER NOT NULL REFERENCES attempts,
     reused INTEGER NOT NULL,
     failure TEXT NOT NULL      -- JSON
+);
+
+CREATE TABLE IF NOT EXISTS run_notes (
+    run INTEGER NOT NULL REFERENCES runs,
+    note TEXT NOT NULL         -- JSON: the task that it is about, or null, and the user's words
+);
+
+CREATE TABLE IF NOT EXISTS exposures (  -- each look at a holdout task
+    task TEXT NOT NULL,
+    prompt TEXT,               -- digest
+    kind TEXT NOT NULL,        -- 'shown' or 'scored'
+    why TEXT NOT NULL,         -- JSON
+    run INTEGER NOT NULL REFERENCES runs,
+    made TEXT NOT NULL
 );

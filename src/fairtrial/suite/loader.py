@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
@@ -36,6 +37,8 @@ class Suite:
     """The store and the files that hold checks or answers: no arm may see them."""
     writer: Arm | None = field(default=None, kw_only=True)
     judge: Arm | None = field(default=None, kw_only=True)
+    arm_settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
+    """Each arm's `ArmSettings`, from which it can be opened again with another skill."""
     family: Family | None = field(default=None, kw_only=True)
 
 
@@ -68,7 +71,7 @@ def load_suite(
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
     family = read_family(root, place, problems) if arms else None
     root = overrides.applied_to(root) if overrides else root
-    opened = _open_arms(root, registries, place, problems) if arms else {}
+    opened, arm_settings = _open_arms(root, registries, place, problems) if arms else ({}, {})
     if arms and root.has("arms") and isinstance(root.value["arms"], dict):
         for problem in unknown_arms(tasks, root.value["arms"]):
             problems.add(problem)
@@ -91,6 +94,7 @@ def load_suite(
         private=place.private,
         writer=writer,
         judge=judge,
+        arm_settings=arm_settings,
         family=family,
     )
 
@@ -109,17 +113,18 @@ def load_prices(path: Path) -> Mapping[str, PriceSettings]:
 
 def _open_arms(
     root: Spot, registries: Registries, place: Place, problems: Problems
-) -> dict[str, Arm]:
+) -> tuple[dict[str, Arm], dict[str, Any]]:
     if not root.has("arms") or not isinstance(root.value["arms"], dict):
-        return {}
+        return {}, {}
     arms: dict[str, Arm] = {}
+    written = {}
     for name in root.value["arms"]:
         spot = root.at("arms", name)
         with problems.gathered(spot):
             model = registries.arms.get(_kind_of_arm(name, spot, registries))
             assert model is not None
             if settings := problems.validate(model, spot, place):
-                arms[name] = settings.open(place)
+                arms[name], written[name] = settings.open(place), settings
     baselines: dict[tuple[str, str | None], str] = {}
     for name, arm in arms.items():
         if arm.info.baseline:
@@ -127,7 +132,7 @@ def _open_arms(
             if first != name:
                 cause = f"'{first}' and '{name}' are both baselines; keep one for each model"
                 problems.add(root.at("arms", name, "baseline").problem(cause))
-    return arms
+    return arms, written
 
 
 def _open_role(

@@ -1,0 +1,34 @@
+"""Whether a run's holdout tasks were still blind."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from fairtrial.core.exposure import Exposure
+from fairtrial.core.run import Notice, Run
+from fairtrial.store import Store
+
+
+def exposure_notices(store: Store, run: Run) -> Iterator[Notice]:
+    held = {name: task.prompt for name, task in run.plan.tasks.items() if task.split == "holdout"}
+    if not held:
+        return
+    attempts = cache(store.counted_attempts)
+
+    def spoils(look: Exposure) -> bool:
+        if look.task not in held or look.prompt != held[look.task]:
+            return False
+        if look.kind == "shown":
+            return True
+        # To resume or repeat a run is the same look; to try something else is a second one.
+        own = attempts(run.number)[look.task]
+        return look.run < run.number and not attempts(look.run)[look.task] <= own
+
+    if looks := list(filter(spoils, store.exposures())):
+        words = {"shown": "details shown by", "scored": "scores used by"}
+        ways = list(dict.fromkeys(f"{words[look.kind]} {look.why}" for look in looks))
+        yield Notice(
+            "holdout_seen",
+            f"{len({look.task for look in looks})} of {len(held)} holdout task(s) have been seen"
+            f" ({'; '.join(ways[-3:])}), so this is an optimistic estimate and a fresh set is"
+            " owed; `fairtrial mint` makes one",
+        )

@@ -1,0 +1,178 @@
+"""Where skills are tried on one arm: ordinary runs, under one budget, with the holdout shut."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import mkdtemp
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.errors import FairtrialError, InputError, Problem, suggestion
+from fairtrial.core.files import Files
+from fairtrial.core.outcome import Verdict
+from fairtrial.core.protocols import Arm, Asker, Sandbox
+from fairtrial.core.run import Cell, Run
+from fairtrial.core.task import Task
+from fairtrial.engine.asking import ArmAsker, Means
+from fairtrial.engine.budget import Budget
+from fairtrial.engine.holdout import BlindAsker
+from fairtrial.engine.masking import Masker
+from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.runs import prepare_run
+from fairtrial.reporting.exposure import exposure_notices
+from fairtrial.reporting.tallies import grouped
+from fairtrial.skills.document import write_skill
+from fairtrial.skills.results import Measurement, TaskResult
+from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
+from fairtrial.suite.prices import Prices
+from fairtrial.suite.settings import Place
+from fairtrial.suite.skill import Skill, read_skill
+
+Candidates = Mapping[str, Path | Sequence[Path] | None]
+"""By name, the skill that takes the place of the arm's own; None for the raw model."""
+
+
+class LimitReached(FairtrialError):
+    """One of the suite's limits ended the command. What was finished is in the store."""
+
+
+class NothingGraded(FairtrialError):
+    """A candidate has no attempt that counts."""
+
+
+class Lab:
+    def __init__(
+        self,
+        suite: Suite,
+        arm: str | None,
+        store: Store,
+        sandbox: Sandbox,
+        options: RunOptions,
+        watcher: Watcher,
+        scratch: Path,
+    ) -> None:
+        self.suite = suite
+        self.store = store
+        self.watcher = watcher
+        self.dev = [task for task in suite.tasks if task.split == "dev"]
+        self.holdout = [task for task in suite.tasks if task.split == "holdout"]
+        self.budget = Budget(suite.limits)
+        self._named_arm = arm
+        self._sandbox = sandbox
+        self._options = options
+        self._scratch = scratch
+        everyone = [*suite.arms.values(), *filter(None, [suite.writer, suite.judge])]
+        masker = Masker(secret for each in everyone for secret in each.secrets)
+        means = Means(store, sandbox, self.budget, Prices(suite.prices), masker)
+        self._asker = ArmAsker("writer", suite.writer, means) if suite.writer else None
+
+    @cached_property
+    def arm(self) -> str:
+        """The one named, else the only one with a skill, else the only one."""
+        arms, name = self.suite.arms, self._named_arm
+        if name is None:
+            fitting = [key for key, arm in arms.items() if arm.info.skills] or list(arms)
+            if len(fitting) != 1:
+                cause = f"say which arm with --arm: {', '.join(fitting)}"
+                raise InputError(Problem(cause if fitting else "the suite has no 'arms'"))
+            name = fitting[0]
+        if name not in arms:
+            raise InputError(Problem(f"no arm '{name}'; {suggestion(name, arms)}"))
+        if arms[name].recorded is not None:
+            raise InputError(Problem(f"arm '{name}' replays a file, so no skill can change it"))
+        return name
+
+    @cached_property
+    def skill(self) -> Skill:
+        """The arm's own. Raises InputError unless it has exactly one."""
+        folders = list(dict.fromkeys(self.suite.arm_settings[self.arm].skill))
+        if len(folders) != 1:
+            cause = f"arm '{self.arm}' has {len(folders)} skills; name one with a single `skill`"
+            raise InputError(Problem(f"{cause}, with --arm"))
+        return read_skill(folders[0], self.suite.private)
+
+    @cached_property
+    def writer(self) -> Asker:
+        """Raises InputError if there is none. Its `ask` raises HoldoutLeak and LimitReached."""
+        if self._asker is None:
+            cause = "this needs a `writer` in the suite, such as writer: {model: provider/name}"
+            raise InputError(Problem(cause))
+        return BlindAsker(_Limited(self._asker, self.budget), self.suite.tasks)
+
+    def draft(self, name: str, text: str, files: Files | None = None) -> Path:
+        """A skill folder that lasts as long as the lab. Attempts are keyed by content, not path."""
+        return write_skill(Path(mkdtemp(dir=self._scratch), name), text, files)
+
+    def measure(
+        self, candidates: Candidates, tasks: Sequence[Task], why: str = "skill"
+    ) -> Measurement:
+        """One run on dev tasks. Raises LimitReached, NothingGraded and KeyboardInterrupt."""
+        if held := [task.id for task in tasks if task.split != "dev"]:
+            raise ValueError(f"'{held[0]}' is held out, and may not choose between candidates")
+        if not tasks:
+            raise InputError(Problem("there is no dev task to measure on; all are held out"))
+        return self._run(candidates, tasks, why)
+
+    def require_holdout(self) -> None:
+        if not self.holdout:
+            hint = "give some tasks `split: holdout`, or add `holdout: 0.3` to the suite"
+            raise InputError(Problem(f"the suite has no holdout to measure on; {hint}"))
+
+    def open_holdout(self, candidates: Candidates, why: str) -> Measurement:
+        """One run on the holdout, recorded as a use by `why`, such as "skill assemble"."""
+        self.require_holdout()
+        found = self._run(candidates, self.holdout, why)
+        return replace(found, warnings=list(exposure_notices(self.store, found.run)))
+
+    def _run(self, candidates: Candidates, tasks: Sequence[Task], why: str) -> Measurement:
+        arms = {task.step_arm: self.suite.arms[task.step_arm] for task in tasks if task.step_arm}
+        arms |= {name: self._given(skill) for name, skill in candidates.items()}
+        ids, scenarios = {t.id for t in tasks}, {t.scenario for t in tasks if t.scenario}
+        whole = [task for task in self.suite.tasks if task.id in ids or task.scenario in scenarios]
+        name = f"{self.suite.name}-{why.split()[-1]}"
+        suite = replace(self.suite, name=name, arms=arms, tasks=whole, writer=None)
+        options = replace(self._options, arms=list(candidates), tasks=(), note=why)
+        runner, plan, orders = prepare_run(
+            suite, self.store, self._sandbox, options, self.watcher, self.budget
+        )
+        run = runner.run(plan, orders)
+        if self._asker:
+            self._asker.run = run
+        if run.status == "interrupted":
+            raise KeyboardInterrupt
+        if run.status == "stopped":
+            raise LimitReached(run.stop_reason)
+        cells = [cell for cell in self.store.cells(run, evidence=True) if cell.slot.task in ids]
+        by_arm = grouped(cells, lambda cell: cell.slot.arm)
+        return Measurement(run, {name: _results(name, by_arm[name], run) for name in candidates})
+
+    def _given(self, skill: Path | Sequence[Path] | None) -> Arm:
+        settings = self.suite.arm_settings[self.arm]
+        folders = (skill,) if isinstance(skill, Path) else tuple(skill or ())
+        forced = settings.force_skill and bool(folders)
+        changes = {"skill": folders, "force_skill": forced, "baseline": not folders}
+        place = Place(self.suite.path.parent, private=tuple(self.suite.private))
+        opened: Arm = settings.model_copy(update=changes).open(place)
+        return opened
+
+
+class _Limited:
+    def __init__(self, asker: Asker, budget: Budget) -> None:
+        self._asker = asker
+        self._budget = budget
+
+    def ask(self, prompt: str, *, repeat: int = 0) -> Attempt:
+        answer = self._asker.ask(prompt, repeat=repeat)
+        if answer.failure and (reason := self._budget.bars_questions()):
+            raise LimitReached(reason)
+        return answer
+
+
+def _results(name: str, cells: Sequence[Cell], run: Run) -> dict[str, TaskResult]:
+    counted = [cell for cell in cells if cell.verdict not in (None, Verdict.EXCLUDED)]
+    if not counted:
+        causes = (f": {cell.graded.detail}" for cell in cells if cell.graded)
+        raise NothingGraded(f"no attempt of '{name}' could be graded{next(causes, '')}")
+    by_task = grouped(counted, lambda cell: cell.slot.task)
+    return {task: TaskResult(run.plan.tasks[task].group, own) for task, own in by_task.items()}
