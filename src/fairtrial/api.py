@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ from fairtrial.campaigns.previous import compared_with
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
+from fairtrial.core.outcome import Verdict
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Run
 from fairtrial.core.stopping import Stopper
@@ -24,8 +26,10 @@ from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import regrade_run, run_suite
 from fairtrial.languages import LANGUAGES, language_named, language_of
 from fairtrial.reporting.build import build_report
+from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
+from fairtrial.skills.lab import Lab
 from fairtrial.store import Store, StoredAttempt
 from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
@@ -51,6 +55,7 @@ __all__ = [
     "dry_run",
     "file_tickets",
     "load",
+    "open_lab",
     "regrade",
     "report",
     "run",
@@ -125,6 +130,19 @@ def mint_tests(suite: Suite, options: "DraftingOptions") -> "MintedTests":
         return tests.mint_tests(suite, store, sandbox, options)
 
 
+@contextmanager
+def open_lab(
+    suite: Suite,
+    arm: str | None = None,
+    options: RunOptions = _DEFAULTS,
+    watcher: Watcher | None = None,
+) -> Iterator[Lab]:
+    """Where skills are tried on an arm. Its runs are kept apart from the suite's own."""
+    apart = replace(suite, path=suite.path.with_name(f"{suite.path.name}#skills"))
+    with _working_on(apart, options) as (store, sandbox), TemporaryDirectory() as scratch:
+        yield Lab(suite, arm, store, sandbox, options, watcher or Watcher(), Path(scratch))
+
+
 def report(
     path: AnyPath | None = None,
     *,
@@ -140,6 +158,14 @@ def report(
         chosen = opened.run(run)
         earlier = compared_with(opened, chosen, _locate(path, store)[0].parent, against)
         return build_report(opened, chosen, earlier, by, prices)
+
+
+def record_reported(found: Report, path: AnyPath | None, store: AnyPath | None) -> None:
+    """Record that the details of a report's holdout failures were printed."""
+    failed = [cell.slot.task for cell in found.cells if cell.verdict is not Verdict.CORRECT]
+    if held := [task for task in failed if found.plan.tasks[task].split == "holdout"]:
+        with open_store(path, store) as opened:
+            record_look(opened, opened.run(found.run.name), held, "a report", "reported")
 
 
 def file_tickets(
@@ -181,6 +207,7 @@ def archive(
     with open_store(path, store) as opened:
         chosen = opened.run(run)
         found = build_report(opened, chosen, compared_with(opened, chosen, folder))
+        record_look(opened, chosen, opened.counted_attempts(chosen.number), "archive")
         return archive_run(opened, chosen, found, folder)
 
 

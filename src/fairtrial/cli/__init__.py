@@ -7,7 +7,17 @@ import sys
 
 import typer
 
-from fairtrial.cli import auditing, ledger, linting, machine, reading, running, serving, starting
+from fairtrial.cli import (
+    auditing,
+    ledger,
+    linting,
+    machine,
+    reading,
+    running,
+    serving,
+    skill,
+    starting,
+)
 from fairtrial.cli.options import Exit
 from fairtrial.core.errors import FairtrialError, InputError
 
@@ -36,6 +46,7 @@ for _command in (
     running.demo,
 ):
     app.command()(_command)
+app.add_typer(skill.app)
 
 
 def _print_version(asked: bool) -> None:

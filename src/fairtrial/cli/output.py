@@ -17,8 +17,11 @@ if TYPE_CHECKING:
 def print_report(
     report: Report, form: ReportFormat, suite: Path | None, store: Path | None
 ) -> None:
+    from fairtrial import api
     from fairtrial.reporting import json_format, text_format
 
+    if form is not ReportFormat.TEXT:
+        api.record_reported(report, suite, store)
     if form is ReportFormat.JSON:
         sys.stdout.write(json_format.render(report))
     else:

@@ -63,11 +63,14 @@ def show(
 
     from fairtrial import api
     from fairtrial.reporting.attempts import attempt_text, attempts_of
+    from fairtrial.reporting.exposure import record_look
 
     if suite and task.endswith((".yaml", ".yml")):  # the suite was given first, as elsewhere
         task, suite = str(suite), Path(task)
     with api.open_store(suite, store) as opened:
-        found = attempts_of(opened, opened.run(run), task, arm or (), repeat)
+        chosen = opened.run(run)
+        found = list(attempts_of(opened, chosen, task, arm or (), repeat))
+        record_look(opened, chosen, (cell.slot.task for cell, _ in found), "show")
         if workspace is None:
             sys.stdout.write("\n\n".join(attempt_text(*attempt) for attempt in found))
         else:
@@ -89,6 +92,7 @@ def export(
     """Print every attempt of a run as JSON Lines."""
     from fairtrial import api
     from fairtrial.reporting.attempts import attempt_json, attempts_of
+    from fairtrial.reporting.exposure import record_look
     from fairtrial.reporting.transcripts import trajectory
 
     as_json = trajectory if form is ExportFormat.ATIF else attempt_json
@@ -97,6 +101,8 @@ def export(
         for chosen in reversed(opened.runs()) if every_run else [opened.run(run)]:
             if every_run and not set(arm or ()) <= chosen.plan.arms.keys():
                 continue
+            if set(arm or ()) <= chosen.plan.arms.keys():
+                record_look(opened, chosen, opened.counted_attempts(chosen.number), "export")
             for cell, stored in attempts_of(opened, chosen, arms=arm or ()):
                 if (stored.id, cell.slot) not in seen:
                     seen.add((stored.id, cell.slot))

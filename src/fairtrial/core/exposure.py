@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ExposureKind = Literal["shown", "scored"]
+ExposureKind = Literal["shown", "reported", "scored"]
+"""Its attempts were shown; a report gave its checks' details; its score was used."""
 
 
 @dataclass(frozen=True, slots=True)

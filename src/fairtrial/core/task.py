@@ -85,6 +85,8 @@ class Task:
     expects: Literal["change", "reply", "nothing"] = "reply"
     tags: Mapping[str, Sequence[str]] = field(default_factory=dict)
     split: Literal["dev", "holdout"] = "dev"
+    split_written: bool = field(default=False, compare=False, kw_only=True, metadata=UNKEYED)
+    """The suite says which split, so no seed may move it."""
     group: str = ""
     good: Sequence[Example] = ()
     bad: Sequence[Example] = ()

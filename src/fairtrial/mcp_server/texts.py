@@ -5,10 +5,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from fairtrial import api
 from fairtrial.campaigns.stepwise import Step
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.run import Cell, Run
 from fairtrial.reporting import json_format, text_format
+from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.layout import counted, printable
 from fairtrial.reporting.model import Report
 from fairtrial.store import Store
@@ -27,6 +29,7 @@ def where(suite: Path, store: Path | None = None) -> str:
 
 def report_text(report: Report, form: str, suite: Path, store: Path | None = None) -> str:
     if form == "json":
+        api.record_reported(report, suite, store)
         return json_format.render(report)
     return text_format.render(report, where=where(suite, store))
 
@@ -61,6 +64,7 @@ def step_text(step: Step, store: Store) -> str:
     cells = store.cells(step.run, step.task, evidence=True)
     if not step.ran:
         return printable(f"{outcomes_text(cells)}\nIt is already completed, and was not run again.")
+    record_look(store, step.run, [cell.slot.task for cell in cells], "run_cell")
     lines: list[str] = []
     for cell in cells:
         if cell.attempt_id is not None:

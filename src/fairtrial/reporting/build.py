@@ -8,6 +8,7 @@ from fairtrial.reporting.clusters import cluster_failures, labeller
 from fairtrial.reporting.comparisons import compare_arms
 from fairtrial.reporting.costs import new_spend, repriced
 from fairtrial.reporting.delta import Imported, compare_runs, previous_campaign, renamed_arms
+from fairtrial.reporting.exposure import exposure_notices
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.judge import judge_notices, summarise_judge
 from fairtrial.reporting.matrix import grids
@@ -67,7 +68,7 @@ def build_report(
         reach=reaches(by_arm, arms, plan),
         clusters=cluster_failures(graded, label, plan),
         delta=delta,
-        warnings=[*_doubts(run, graded), *notices, *plan.notices],
+        warnings=[*exposure_notices(store, run), *_doubts(run, graded), *notices, *plan.notices],
         cells=graded,
         plan=plan,
         ranking=rank_arms(arms),

@@ -1,11 +1,23 @@
 """Whether a run's holdout tasks were still blind."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache
 
-from fairtrial.core.exposure import Exposure
+from fairtrial.core.errors import StoreError
+from fairtrial.core.exposure import Exposure, ExposureKind
 from fairtrial.core.run import Notice, Run
 from fairtrial.store import Store
+
+
+def record_look(
+    store: Store, run: Run, tasks: Iterable[str], why: str, kind: ExposureKind = "shown"
+) -> None:
+    """A store that cannot be written to may still be read, with a warning."""
+    try:
+        store.expose(run, tasks, kind, why)
+    except StoreError as error:
+        print(f"warning: this look at the holdout is not recorded: {error}", file=sys.stderr)
 
 
 def exposure_notices(store: Store, run: Run) -> Iterator[Notice]:
@@ -24,7 +36,7 @@ def exposure_notices(store: Store, run: Run) -> Iterator[Notice]:
         return look.run < run.number and not attempts(look.run)[look.task] <= own
 
     if looks := list(filter(spoils, store.exposures())):
-        words = {"shown": "details shown by", "scored": "scores used by"}
+        words = {"shown": "details shown by", "reported": "details in", "scored": "scores used by"}
         ways = list(dict.fromkeys(f"{words[look.kind]} {look.why}" for look in looks))
         yield Notice(
             "holdout_seen",

@@ -131,6 +131,9 @@ def _headings(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
             fence = mark[1]
         elif heading := _HEADING.fullmatch(line):
             yield number, len(heading[1]), heading[2]
-        elif number and _UNDERLINE.fullmatch(line) and lines[number - 1][0].isalnum():
-            if number == 1 or not lines[number - 2].strip():
-                yield number - 1, 1 if "=" in line else 2, lines[number - 1].strip()
+        elif number and _UNDERLINE.fullmatch(line) and _stands_alone(lines, number - 1):
+            yield number - 1, 1 if "=" in line else 2, lines[number - 1].strip()
+
+
+def _stands_alone(lines: Sequence[str], number: int) -> bool:
+    return lines[number][0].isalpha() and (number == 0 or not lines[number - 1].strip())

@@ -82,7 +82,7 @@ CREATE TABLE IF NOT EXISTS run_notes (
 CREATE TABLE IF NOT EXISTS exposures (  -- each look at a holdout task
     task TEXT NOT NULL,
     prompt TEXT,               -- digest
-    kind TEXT NOT NULL,        -- 'shown' or 'scored'
+    kind TEXT NOT NULL,        -- 'shown', 'reported' or 'scored'
     why TEXT NOT NULL,         -- JSON
     run INTEGER NOT NULL REFERENCES runs,
     made TEXT NOT NULL

@@ -18,6 +18,7 @@ from fairtrial.core.task import TaskInput
 from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
 from fairtrial.store.database import Database
+from fairtrial.store.exposures import Exposures
 from fairtrial.store.notes import Notes
 from fairtrial.store.standings import Standings
 
@@ -33,7 +34,7 @@ class StoredAttempt:
     attempt: Attempt
 
 
-class Store(Notes, Standings):
+class Store(Exposures, Notes, Standings):
     """`suite_file` says whose runs come first when several suites share the folder."""
 
     def __init__(self, folder: Path, suite_file: str = "", *, write: bool = False) -> None:

@@ -17,6 +17,7 @@ from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
 from fairtrial.suite.settings import Place
+from fairtrial.suite.splits import with_splits
 from fairtrial.suite.steps import unknown_arms
 from fairtrial.suite.tasks import Registries, TaskReader
 
@@ -65,6 +66,7 @@ def load_suite(
     reader.weights = settings.weights if settings else {}
     repos = RepoReader(root, place, problems)
     tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600, repos)
+    tasks = with_splits(tasks, settings.holdout if settings else None, problems)
     if root.has("tasks") and not root.entries("tasks"):
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 

@@ -102,7 +102,7 @@ class TaskSettings(Settings):
     answer_files: OneOrMore[WorkspacePath] = ()
     entry_points: OneOrMore[str] = ()
     expects: Literal["change", "reply", "nothing"] | None = None
-    split: Split = "dev"
+    split: Split | None = None
     group: Name | None = None
     timeout: Duration | None = None
     checks: Any = None
@@ -164,6 +164,16 @@ class PriceSettings(Settings):
     cache_write: NonNegativeFloat | None = None
 
 
+class HoldoutSettings(Settings):
+    share: float = Field(ge=0, le=1)
+    seed: int = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_share(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"share": value}
+
+
 class SuiteSettings(Settings):
     name: Name | None = None
     repeats: PositiveInt = 1
@@ -172,6 +182,7 @@ class SuiteSettings(Settings):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     prices: dict[str, PriceSettings] = Field(default_factory=dict)
     arms: dict[Name, Any] = Field(default_factory=dict)
+    holdout: HoldoutSettings | None = None
     writer: Any = None
     judge: Any = None
     family: Any = None

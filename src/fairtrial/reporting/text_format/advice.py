@@ -21,6 +21,10 @@ def next_step(report: Report, where: str) -> Iterator[str]:
         yield f"Next: `fairtrial run{where}` goes on from here."
         return
     failures = [cell for cell in report.cells if cell.verdict is not Verdict.CORRECT]
+    tasks = report.plan.tasks
+    failures = [
+        c for c in failures if c.verdict != Verdict.WRONG or tasks[c.slot.task].split == "dev"
+    ]
     # What kept a cell from counting matters most, then the failures of the arm under test.
     failures.sort(
         key=lambda c: (c.verdict != Verdict.EXCLUDED, report.plan.arms[c.slot.arm].baseline)

@@ -21,6 +21,8 @@ def not_correct(report: Report) -> Iterator[str]:
         ranked = [(rank, case) for kind in kinds for rank, case in enumerate(kind[:_EXAMPLES])]
         for _, (slot, graded) in sorted(ranked, key=lambda item: item[0])[:_EXAMPLES]:
             word = "wrong" if graded.outcome.verdict is Verdict.WRONG else graded.outcome
-            yield "  " + clip(f"{slot.task} ({word}) {graded.detail}", WIDTH - 2)
+            held = report.plan.tasks[slot.task].split == "holdout"
+            detail = "held out" if held and word == "wrong" else graded.detail
+            yield "  " + clip(f"{slot.task} ({word}) {detail}", WIDTH - 2)
         if len(cases) > _EXAMPLES:
             yield f"  and {len(cases) - _EXAMPLES:,} more"

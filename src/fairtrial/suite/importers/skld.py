@@ -73,7 +73,7 @@ def _task(folder: Path, family: _Family, file: Path) -> dict[str, object]:
             "tier": challenge.tier or file.parent.name,
             "dimension": challenge.scoring.primary_capability if challenge.scoring else None,
         },
-        "split": "holdout" if challenge.id in held_out else "dev",
+        "split": "holdout" if challenge.id in held_out else None,
         "checks": [*wanted, *forbidden],
         "good": _golden(folder, challenge),
     }
