@@ -12,6 +12,7 @@ from fairtrial.cli import (
     ledger,
     linting,
     machine,
+    mint,
     reading,
     running,
     serving,
@@ -46,6 +47,7 @@ for _command in (
     running.demo,
 ):
     app.command()(_command)
+app.add_typer(mint.app, name="mint")
 app.add_typer(skill.app)
 
 

@@ -1,0 +1,97 @@
+"""`mint [SUITE]` makes tasks; a first word that names a subcommand, as in `mint tests`, runs that."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+from typer.core import TyperGroup
+
+from fairtrial.cli.options import (
+    Exit,
+    Format,
+    Jobs,
+    ReportFormat,
+    SandboxName,
+    StorePath,
+    SuitePath,
+    Tasks,
+)
+from fairtrial.cli.output import say
+
+
+class _TasksByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        named = bool(args) and args[0] in self.commands
+        return super().parse_args(ctx, args if named else ["tasks", *args])
+
+
+app = typer.Typer(cls=_TasksByDefault, help="Make fresh tasks, or tests for those that lack them.")
+
+
+def _file(name: str, text: str) -> Any:
+    return Option(name, metavar="FILE", help=text)
+
+
+@app.command()
+def tasks(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    out: Annotated[Path | None, _file("--out", "A new file. [default: minted.jsonl]")] = None,
+    task: Tasks = None,
+    generator: Annotated[
+        str | None, Option(metavar="NAME", help="Labels from `emmet`, or from file.py:function.")
+    ] = None,
+    source: Annotated[Path | None, _file("--from", "The labels of a minted file.")] = None,
+    count: Annotated[
+        int | None, Option(min=1, metavar="N", help="Labels. [default: 50 from a generator]")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Fixes the labels and the split.")] = 0,
+    phrasings: Annotated[int, Option(min=1, metavar="N", help="To ask for, per label.")] = 3,
+    typos: Annotated[bool, Option("--typos", help="Ask for typos.")] = False,
+    slang: Annotated[bool, Option("--slang", help="Ask for slang.")] = False,
+    labels_only: Annotated[bool, Option("--labels-only", help="Phrase nothing.")] = False,
+    phrased: Annotated[Path | None, _file("--phrased", "Phrasings written elsewhere.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="Who wrote --phrased.")] = None,
+    holdout: Annotated[
+        float, Option(min=0, max=1, metavar="SHARE", help="Mark this share of labels holdout.")
+    ] = 0,
+    holdout_out: Annotated[Path | None, _file("--holdout-out", "Write those apart.")] = None,
+    jobs: Jobs = None,
+    sandbox: SandboxName = "auto",
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Make tasks: verify a label, have the writer phrase it, and freeze both.
+
+    The word `tasks` may be left out. See `mint tests --help` for drafting tests.
+    """
+    from fairtrial import api
+    from fairtrial.minting.model import MintOptions
+    from fairtrial.minting.summary import as_json, as_text
+
+    options = MintOptions(
+        out=out,
+        tasks=task or (),
+        generator=generator,
+        source=source,
+        count=count,
+        seed=seed,
+        phrasings=phrasings,
+        typos=typos,
+        slang=slang,
+        labels_only=labels_only,
+        phrased=phrased,
+        model=model,
+        holdout=holdout,
+        holdout_out=holdout_out,
+        jobs=jobs,
+        sandbox=sandbox,
+    )
+    result = api.mint(suite, options, store=store)
+    for warning in result.warnings:
+        say(f"warning: {warning}")
+    sys.stdout.write(as_json(result) if form is ReportFormat.JSON else as_text(result))
+    if result.stop_reason:
+        raise typer.Exit(Exit.STOPPED)
+    raise typer.Exit(Exit.FINISHED if result.files else Exit.FAILED)
