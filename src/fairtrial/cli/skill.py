@@ -2,7 +2,7 @@
 
 import typer
 
-from fairtrial.cli import skill_ablate
+from fairtrial.cli import skill_ablate, skill_family, skill_improve
 
 app = typer.Typer(
     name="skill",
@@ -10,4 +10,7 @@ app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+app.command()(skill_family.compete)
+app.command()(skill_family.assemble)
 app.command()(skill_ablate.ablate)
+app.command()(skill_improve.improve)

@@ -1,0 +1,128 @@
+"""One skill from a family's winners, measured as a whole against the raw model."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairtrial.core.files import Files
+from fairtrial.skills.bundling import bundle, relink
+from fairtrial.skills.compete import Competition, compete
+from fairtrial.skills.document import Document, front_matter, refuse_existing, write_skill
+from fairtrial.skills.lab import Lab, NothingGraded
+from fairtrial.skills.results import Measurement
+from fairtrial.skills.rewriting import (
+    Unusable,
+    document_of,
+    instructions,
+    prompt,
+    valid_description,
+    valid_name,
+)
+from fairtrial.suite.family import RAW, Family, Variant
+
+COMPOSITE = "composite"
+_TITLE = re.compile(r"\A\s*# .*\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Composite:
+    folder: Path
+    merged: bool
+    """By the writer; otherwise joined by section."""
+    notes: Sequence[str]
+    holdout: Measurement
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    competition: Competition
+    composite: Composite | None
+    """None if the raw model won every dimension."""
+
+
+def assemble(lab: Lab, family: Family, out: Path) -> Assembly:
+    lab.require_holdout()
+    refuse_existing(out)
+    # Stored attempts make this free after `compete`, and no winner can be out of date.
+    competition = compete(lab, family)
+    winners = [heat.winner for heat in competition.heats if heat.winner]
+    if not winners:
+        return Assembly(competition, None)
+
+    parts, files = _parts(winners, lab.suite.private)
+    name, notes = valid_name(out.name), []
+    if name != out.name:
+        notes.append(f"'{out.name}' is no valid name for a skill; rename the folder to '{name}'.")
+    body, merged = join(parts), False
+    if lab.suite.writer:
+        try:
+            body, merged = _merge(lab, parts, files), True
+        except Unusable as error:
+            notes.append(f"The writer's merge was not used, as {error}.")
+    text = f"{front_matter(name, _description(parts))}\n{body}"
+    candidates = {RAW: None, COMPOSITE: lab.draft(name, text, files)}
+    holdout = lab.open_holdout(candidates, "skill assemble")
+    if not holdout.gains(COMPOSITE, RAW):
+        raise NothingGraded("no holdout task could be graded for both the composite and raw")
+    # Written last, so that a command stopped by a limit can be given again as it was.
+    write_skill(out, text, files)
+    return Assembly(competition, Composite(out, merged, notes, holdout))
+
+
+def join(parts: Mapping[str, Document]) -> str:
+    """Sections of one heading become one section, in which each text says what it is for."""
+    headings: dict[str, str] = {}
+    texts: dict[str, dict[str, list[str]]] = {}
+    for dimension, part in parts.items():
+        sections = [(dimension, _TITLE.sub("", part.preamble))]
+        sections += [(section.heading, section.body) for section in part.sections]
+        for heading, body in sections:
+            if body.strip():
+                headings.setdefault(heading.casefold(), heading)
+                own = texts.setdefault(heading.casefold(), {})
+                own.setdefault(body.strip("\n"), []).append(dimension)
+    blocks = []
+    for key, heading in headings.items():
+        blocks.append(f"## {heading}")
+        for body, dimensions in texts[key].items():
+            if len(parts) > 1 and dimensions != [heading] and len(dimensions) < len(parts):
+                blocks.append(f"For {', '.join(dimensions)}:")
+            blocks.append(body)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _parts(
+    winners: Sequence[Variant], private: Sequence[Path]
+) -> tuple[dict[str, Document], Files]:
+    """Each dimension's text, with links that hold in the composite, and the files beside them."""
+    skills: dict[str, Files] = {}
+    for winner in winners:
+        key = valid_name(winner.dimension)
+        while key in skills:
+            key += "-2"
+        skills[key] = winner.files(private)
+    bundled = bundle(skills)
+    parts = {
+        winner.dimension: Document.parse(relink(document_of(files).text, bundled.moves[key]))
+        for winner, (key, files) in zip(winners, skills.items(), strict=True)
+    }
+    return parts, bundled.files
+
+
+def _merge(lab: Lab, parts: Mapping[str, Document], files: Files) -> str:
+    source = "\n\n".join(
+        f'<skill about="{name}">\n{part.body.strip()}\n</skill>' for name, part in parts.items()
+    )
+    answer = lab.writer.ask(prompt("assemble_prompt.txt", parts=source))
+    body = instructions(answer, source, files)
+    # An agent finds a file only if the text names it.
+    if lost := [path for path in files if path in source and path not in body]:
+        body += "\n## Files\n\n" + "".join(f"- `{path}`\n" for path in lost)
+    return body
+
+
+def _description(parts: Mapping[str, Document]) -> str:
+    """The dimensions come first, so that none is lost if the rest is cut."""
+    own = dict.fromkeys(part.field("description") or "" for part in parts.values())
+    return valid_description(f"Covers {', '.join(parts)}. {' '.join(own)}")
