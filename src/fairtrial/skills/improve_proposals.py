@@ -1,0 +1,99 @@
+"""What the writer is told of a failure, and which of its replies count as an edit."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+
+from fairtrial.core.attempt import Attempt
+from fairtrial.core.errors import FairtrialError
+from fairtrial.core.protocols import Asker
+from fairtrial.core.run import Graded
+from fairtrial.core.task import Task
+from fairtrial.skills.improve_copying import Answers
+from fairtrial.suite.skill import FRONT_MATTER
+
+_LONGEST_TEXT = 1200
+_LAST_EVENTS = 12
+_WRAPPED = re.compile(r"(?:[^\n]*:\s*\n)?(`{3,})(?:markdown|md|text)?[ \t]*\n(.*)\n\1", re.DOTALL)
+_TAGGED = re.compile(r"<instructions>(.*?)(?:</instructions>|\Z)", re.DOTALL)
+
+
+@dataclass(slots=True)
+class Proposals:
+    writer: Asker
+    answers: Answers
+    asked: int = field(default=0, init=False)
+    refused: list[str] = field(default_factory=list, init=False)
+    """The reason for each reply that was not tried."""
+    _times_asked: Counter[str] = field(default_factory=Counter, init=False)
+
+    def propose(self, body: str, failures: Sequence[str]) -> str | None:
+        template = Template(Path(__file__).with_name("improve_prompt.txt").read_text("utf-8"))
+        prompt = template.substitute(skill=body.strip(), failures="\n\n".join(failures))
+        # The same question again wants another answer, not the stored one.
+        answer = self.writer.ask(prompt, repeat=self._times_asked[prompt])
+        self._times_asked[prompt] += 1
+        self.asked += 1
+        if answer.failure and "reply was empty" not in answer.detail:
+            raise FairtrialError(f"the writer gave no edit: {answer.detail}")
+        edit = _body_in(answer.reply)
+        if refusal := self._refusal(answer, edit, body):
+            self.refused.append(refusal)
+            return None
+        return edit
+
+    def _refusal(self, answer: Attempt, edit: str, body: str) -> str | None:
+        if answer.cut_off:
+            return "it was cut off; raise the writer's max_tokens"
+        if not edit.strip():
+            return "it was empty"
+        if edit.split() == body.split():
+            return "it changed nothing"
+        if task := self.answers.copied_in(edit):
+            return f"it copies the answer to task '{task}'"
+        return None
+
+
+def split_manifest(text: str) -> tuple[str, str]:
+    """The front matter, which no edit touches, with the blank lines after it; and the body."""
+    front = FRONT_MATTER.match(text)
+    body = text[front.end() :].lstrip("\n") if front else text
+    return text[: len(text) - len(body)], body
+
+
+def describe_failure(task: Task, attempt: Attempt, graded: Graded) -> str:
+    failed = [grade for grade in graded.grades if grade.finding.passed is False]
+    events = attempt.transcript.events if attempt.transcript else ()
+    steps = [
+        f"{event.kind} {event.tool} {event.text or dict(event.arguments)}"[:200]
+        for event in events[-_LAST_EVENTS:]
+    ]
+    record = {
+        "task": task.input.prompt,
+        "last steps": "\n".join(steps),
+        "reply": attempt.reply,
+        "answer": "" if graded.answer.strip() in attempt.reply else graded.answer,
+        "what failed": "\n".join(f"{g.id}: {g.finding.detail}" for g in failed) or graded.detail,
+        "output": "\n".join(grade.finding.output for grade in failed).strip(),
+    }
+    # As JSON strings, nothing that the arm wrote can end the quotation.
+    quoted = {name: _shortened(text) for name, text in record.items() if text}
+    return json.dumps(quoted, indent=1, ensure_ascii=False)
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[cut]\n{text[-half:]}"
+
+
+def _body_in(reply: str) -> str:
+    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.replace("\r\n", "\n")).strip()
+    if tagged := _TAGGED.search(text):
+        text = tagged[1].strip()
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[2].strip()
+    return split_manifest(text)[1] + "\n"

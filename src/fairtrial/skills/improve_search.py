@@ -1,0 +1,144 @@
+"""The search for an edit. gepa chooses what to try; it is shown only the tasks it may tune on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import gt
+from typing import TYPE_CHECKING, Any
+
+from fairtrial.core.task import Task
+
+if TYPE_CHECKING:
+    from gepa import EvaluationBatch
+
+_PART = "instructions"
+_BATCH = 3
+_MOST_IDLE_ROUNDS = 5
+"""Rounds in a row that try nothing new, as when the writer repeats itself or is refused."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    """How one text of the skill did on one task."""
+
+    correct: float | None
+    """The share of attempts; None if none counted."""
+    score: float = 0.0
+    failure: str | None = None
+    """What the writer is told of an attempt that was not correct."""
+
+
+Trial = Callable[[str, Sequence[Task]], Mapping[str, Trace]]
+Proposer = Callable[[str, Sequence[str]], str | None]
+"""From a text and its failures to a new text, if there is a usable one."""
+
+
+class _Halt(BaseException):
+    """Ends the search. gepa would swallow an Exception from the proposer, and ask again."""
+
+
+class _Silence:
+    def log(self, message: str) -> None:
+        pass
+
+
+@dataclass(slots=True)
+class Search:
+    """gepa's adapter. It is deterministic, so a second search finds its attempts in the store."""
+
+    trial: Trial
+    propose: Proposer
+    tasks: Sequence[Task]
+    budget: int
+    """How many pairs of a text and a task may be tried, whether or not the store has them."""
+    _traces: dict[tuple[str, str], Trace] = field(default_factory=dict, init=False)
+    _idle_rounds: int = field(default=0, init=False)
+
+    @property
+    def spent(self) -> int:
+        return len(self._traces)
+
+    def failed_by(self, text: str) -> list[Task]:
+        traces = self._try(text, self.tasks)
+        return [task for task, trace in zip(self.tasks, traces, strict=True) if trace.failure]
+
+    def best_edit(self, original: str) -> str | None:
+        """The best text that beat the original on some task. Its lead here proves nothing."""
+        import gepa
+
+        if not (failed := self.failed_by(original)):
+            return None
+        adapter: Any = self
+        try:
+            gepa.optimize(
+                {_PART: original},
+                trainset=failed,
+                valset=list(self.tasks),
+                adapter=adapter,
+                reflection_minibatch_size=min(_BATCH, len(failed)),
+                stop_callbacks=self._is_over,
+                logger=_Silence(),
+            )
+        except _Halt as halt:
+            if halt.__cause__:
+                raise halt.__cause__ from None
+        return self._leader(original)
+
+    def evaluate(
+        self, batch: list[Task], candidate: dict[str, str], capture_traces: bool = False
+    ) -> EvaluationBatch[Trace, None]:
+        from gepa import EvaluationBatch
+
+        traces = self._try(candidate[_PART], batch)
+        return EvaluationBatch([None] * len(batch), list(map(_fitness, traces)), traces)
+
+    def make_reflective_dataset(
+        self, candidate: dict[str, str], batch: EvaluationBatch[Trace, None], parts: list[str]
+    ) -> dict[str, list[dict[str, str]]]:
+        failures = dict.fromkeys(trace.failure for trace in batch.trajectories or ())
+        return {_PART: [{"failure": failure} for failure in failures if failure]}
+
+    def propose_new_texts(
+        self,
+        candidate: dict[str, str],
+        records: Mapping[str, Sequence[Mapping[str, str]]],
+        parts: list[str],
+    ) -> dict[str, str]:
+        failures = [record["failure"] for record in records[_PART]]
+        try:
+            text = self.propose(candidate[_PART], failures) if failures else None
+        except Exception as error:
+            raise _Halt from error
+        return {} if text is None else {_PART: text}
+
+    def _is_over(self, gepa_state: object) -> bool:
+        self._idle_rounds += 1
+        no_room = self.spent + len(self.tasks) > self.budget
+        return no_room or self._idle_rounds > _MOST_IDLE_ROUNDS
+
+    def _try(self, text: str, tasks: Sequence[Task]) -> list[Trace]:
+        new = {task.id: task for task in tasks if (text, task.id) not in self._traces}
+        if self.spent + len(new) > self.budget:
+            raise _Halt
+        if new:
+            self._idle_rounds = 0
+            found = self.trial(text, list(new.values()))
+            self._traces |= {(text, name): found.get(name, Trace(None)) for name in new}
+        return [self._traces[text, task.id] for task in tasks]
+
+    def _leader(self, original: str) -> str | None:
+        scores = {
+            text: [_fitness(self._traces[text, task.id]) for task in self.tasks]
+            for text in dict.fromkeys(text for text, _ in self._traces)
+            if all((text, task.id) in self._traces for task in self.tasks)
+        }
+        totals = {
+            text: sum(own) for text, own in scores.items() if any(map(gt, own, scores[original]))
+        }
+        return max(totals, key=lambda text: (totals[text], -len(text)), default=None)
+
+
+def _fitness(trace: Trace) -> float:
+    """Partial credit leads the search across tasks that no text passes yet."""
+    return 1.0 if trace.correct == 1 else 0.8 * (trace.correct or 0.0) + 0.2 * trace.score
