@@ -25,6 +25,7 @@ from fairtrial.engine.forecast import forecast_run
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import regrade_run, run_suite
 from fairtrial.languages import LANGUAGES, language_named, language_of
+from fairtrial.minting.model import Minted, MintOptions
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
@@ -141,6 +142,22 @@ def open_lab(
     apart = replace(suite, path=suite.path.with_name(f"{suite.path.name}#skills"))
     with _working_on(apart, options) as (store, sandbox), TemporaryDirectory() as scratch:
         yield Lab(suite, arm, store, sandbox, options, watcher or Watcher(), Path(scratch))
+
+
+def mint(path: AnyPath | None, options: MintOptions, *, store: AnyPath | None = None) -> Minted:
+    """Make a frozen file of fresh tasks. Only seed tasks and the writer need a suite."""
+    from fairtrial.minting.mint import Mint
+
+    suite_file, folder = _locate(path, store)
+    own_labels = bool(options.generator or options.source)
+    needed = path or not own_labels or (options.asks_writer and suite_file.exists())
+    suite = load(path, store=store, arms=options.asks_writer) if needed else None
+    with (
+        TemporaryDirectory() as spare,
+        Store(folder if suite else Path(spare), suite_file.name, write=True) as opened,
+        closing(open_sandbox(options.sandbox, suite.private if suite else ())) as sandbox,
+    ):
+        return Mint(suite, suite_file.parent, _REGISTRIES, opened, sandbox, options).run()
 
 
 def report(

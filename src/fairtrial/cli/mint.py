@@ -1,4 +1,4 @@
-"""`mint [SUITE]` makes tasks; a first word that names a subcommand, as in `mint tests`, runs that."""
+"""`mint [SUITE]` makes tasks, unless its first word names a subcommand, as in `mint tests`."""
 
 import sys
 from pathlib import Path

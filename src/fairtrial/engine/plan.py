@@ -110,6 +110,7 @@ def notices_of(suite: Suite, arms: Mapping[str, Arm], orders: Sequence[Order]) -
     if lax := {o.task.id: None for o in orders if not any(c.required for c in o.task.checks)}:
         message = f"{len(lax)} task(s), such as '{next(iter(lax))}', have no required check"
         yield Notice("no_required_check", f"{message}, so every answer to them is correct")
+    yield from suite.notices
     yield from text_only_notices(orders)
     yield from moved_notices([order.task for order in orders])
 

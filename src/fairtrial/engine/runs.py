@@ -130,7 +130,7 @@ def _was_edited(task: Task, given: TaskInput) -> bool:
 
 def _drift(suite: Suite, source: Run, orders: Sequence[Order], store: Store) -> list[Notice]:
     """How the suite has moved on from the attempts that are being regraded."""
-    notices = []
+    notices = list(suite.notices)
     one_each = {order.task.id: (order.task, order.stored) for order in orders if order.stored}
     edited = [
         t.id for t, number in one_each.values() if _was_edited(t, store.attempt(number).input)

@@ -8,6 +8,7 @@ from typing import Any
 
 from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.protocols import Arm
+from fairtrial.core.run import Notice
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.family import Family, read_family
@@ -38,6 +39,7 @@ class Suite:
     """The store and the files that hold checks or answers: no arm may see them."""
     writer: Arm | None = field(default=None, kw_only=True)
     judge: Arm | None = field(default=None, kw_only=True)
+    notices: Sequence[Notice] = field(default=(), kw_only=True)
     arm_settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
     """Each arm's `ArmSettings`, from which it can be opened again with another skill."""
     family: Family | None = field(default=None, kw_only=True)
@@ -96,6 +98,7 @@ def load_suite(
         private=place.private,
         writer=writer,
         judge=judge,
+        notices=reader.notices,
         arm_settings=arm_settings,
         family=family,
     )

@@ -11,12 +11,14 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.files import File, Files
 from fairtrial.core.protocols import Check, Language
 from fairtrial.core.registry import Registry
+from fairtrial.core.run import Notice
 from fairtrial.core.task import Start, Task, TaskInput
 from fairtrial.suite import additions
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.examples import as_example
+from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
 from fairtrial.suite.importers import IMPORTERS
-from fairtrial.suite.reading import read_folder
+from fairtrial.suite.reading import read_folder, refuse, shown
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import (
@@ -62,6 +64,7 @@ class TaskReader:
         self.weights: Mapping[str, float] = {}
         """By kind of check, for tasks that set none."""
         self._drafts: dict[str, _Draft] = {}
+        self.notices: list[Notice] = []
         self._imported: dict[str, None] = {}
         self.sources: dict[Path, None] = {}
         """The files that hold checks or answers, which no arm may see."""
@@ -109,8 +112,23 @@ class TaskReader:
                 continue
             self.sources[path] = None
             with self._problems.gathered(entry):
+                if is_frozen(path):
+                    self._read_minted(path, replace(self._place, near=path.parent))
+                    continue
                 for spot in read_yaml(path).entries():
                     self._read_entry(spot, replace(self._place, near=path.parent))
+
+    def _read_minted(self, path: Path, place: Place) -> None:
+        frozen = read_frozen(path)
+        self.notices += frozen.notices
+        if not any(label.phrasings for _, label in frozen.labels):
+            raise refuse(path, "it holds no phrasings; make some with `fairtrial mint --from`")
+        for line, label in frozen.labels:
+            if draft := self._draft(label.spot(shown(path), line), place):
+                tags = draft.settings.tags | {WRITTEN_TAG: ("model",)}
+                for text in label.phrasings:
+                    own = {"id": label.task_id(text), "prompt": text, "tags": tags}
+                    self._keep(replace(draft, settings=draft.settings.model_copy(update=own)))
 
     def _read_entry(self, spot: Spot, place: Place) -> None:
         if spot.has("from"):
