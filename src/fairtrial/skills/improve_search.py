@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from fairtrial.core.task import Task
 
 if TYPE_CHECKING:
-    from gepa import EvaluationBatch
+    from gepa.core.adapter import EvaluationBatch
 
 _PART = "instructions"
 _BATCH = 3
@@ -65,13 +65,13 @@ class Search:
 
     def best_edit(self, original: str) -> str | None:
         """The best text that beat the original on some task. Its lead here proves nothing."""
-        import gepa
+        from gepa.api import optimize
 
         if not (failed := self.failed_by(original)):
             return None
         adapter: Any = self
         try:
-            gepa.optimize(
+            optimize(
                 {_PART: original},
                 trainset=failed,
                 valset=list(self.tasks),
@@ -88,7 +88,7 @@ class Search:
     def evaluate(
         self, batch: list[Task], candidate: dict[str, str], capture_traces: bool = False
     ) -> EvaluationBatch[Trace, None]:
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         traces = self._try(candidate[_PART], batch)
         return EvaluationBatch([None] * len(batch), list(map(_fitness, traces)), traces)
