@@ -63,9 +63,8 @@ def test_winners_are_decided_or_called_noise_and_raw_can_win(project):
     }
     assert "f1 leads, but that could be noise" in command(project, "compete")
     suite = project.load()
-    store = Store(suite.store, write=False)
-    assert store.standings(suite.name, "compete")[0] == found
-    store.close()
+    with Store(suite.store, write=False) as store:
+        assert store.standings(suite.name, "compete")[0] == found
 
 
 def test_the_composite_is_valid_and_its_fitness_is_measured_on_the_holdout(project):
@@ -150,3 +149,15 @@ def test_files_that_clash_move_with_their_neighbours_and_links_follow():
     assert (
         relink("${DIR}/scripts/b scripts/b.c", found.moves["y"]) == "${DIR}/scripts/y/b scripts/b.c"
     )
+
+
+def test_the_writer_reads_no_holdout_text_when_it_spawns_or_merges(project):
+    family(project, {"forms": 1}, writer=writer("## R\nknow-forms"))
+    command(project, "compete", "--spawn", "f1")
+    project.write("skills/f1/SKILL.md", "know-forms, as in: forms secret")
+    with pytest.raises(FairtrialError, match="holdout task 'h-forms'"):
+        command(project, "compete", "--spawn", "f1")
+    (spawned,) = project.folder.glob("skills/f1-*/SKILL.md")
+    spawned.unlink()
+    with pytest.raises(FairtrialError, match="holdout task 'h-forms'"):
+        command(project, "assemble")
