@@ -108,7 +108,7 @@ def _notes(ablation: Ablation) -> Iterator[str]:
     yield f"The intervals hold together at 95%, over {counted(len(sections), 'section')}."
     if any(section.verdict == "undecided" for section in sections):
         yield (
-            "Undecided means that these tasks show no effect, not that there is none. Two sections"
+            "Undecided means that the lift could be noise, not that there is none. Two sections"
             " that say the same thing both look idle, so remove one at a time."
         )
     if any(section.tasks < ablation.tasks for section in sections):
