@@ -40,7 +40,8 @@ class _Lines(Watcher):
         say(f"Testing the checks of {counted(tasks, 'new or edited task')}")
 
     def began(self, cells: int, stored: int) -> None:
-        self._total = cells
+        self.close()  # a command may make several runs
+        self._total, self._done = cells, 0
         say(f"{counted(cells, 'cell')}: {stored:,} reused, {cells - stored:,} to dispatch")
 
     def finished(self, slot: Slot, outcome: Outcome) -> None:
@@ -83,7 +84,8 @@ class _Bar(_Lines):
 
     def began(self, cells: int, stored: int) -> None:
         super().began(cells, stored)
-        self._bar.update(self._row, total=cells)
+        self._verdicts.clear()
+        self._bar.update(self._row, total=cells, completed=0)
         self._bar.start()
 
     def finished(self, slot: Slot, outcome: Outcome) -> None:
