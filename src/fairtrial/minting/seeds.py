@@ -19,6 +19,7 @@ _QUOTED = re.compile(r"\"([^\"\n]+)\"|`([^`\n]+)`|(?<!\w)'([^'\n]+)'(?!\w)")
 _NAMED = re.compile(r"\b(?:id|class|named|called) ([\w-]+)|(\w+)\(")
 _WORD = re.compile(r"[#/]?\w(?:[\w./-]*\w)?")
 _LITERAL = re.compile(r"[\d_/#]|\w\.\w\w|[a-z][A-Z]")
+_VALUE = re.compile(r'="([^"\n]+)"|: *([\w#-]+) *;')
 _TELLING_LINE = 25
 """A line of an answer that is this long gives it away by itself."""
 
@@ -109,6 +110,8 @@ def _needed(task: Task, prose: str, checks: str) -> Iterator[str]:
         item for p in (_QUOTED, _NAMED) for found in p.findall(prose) for item in found if item
     ]
     named += filter(_LITERAL.search, words)
+    values = (a or b for answer in _answers(task) for a, b in _VALUE.findall(answer))
+    named += (value for value in values if keeps(checks, value))
     yield from (i for i in named if keeps(prose, i) and (i.isdecimal() or keeps(relied_on, i)))
     yield from (name for name in task.entry_points if keeps(prose, name))
     for digits, spellings in NUMBER_WORDS.items():
