@@ -8,6 +8,7 @@ import typer
 from typer import Option
 from typer.core import TyperGroup
 
+from fairtrial.cli.mint_tests import mint_tests
 from fairtrial.cli.options import (
     Exit,
     Format,
@@ -95,3 +96,6 @@ def tasks(
     if result.stop_reason:
         raise typer.Exit(Exit.STOPPED)
     raise typer.Exit(Exit.FINISHED if result.files else Exit.FAILED)
+
+
+app.command("tests")(mint_tests)
