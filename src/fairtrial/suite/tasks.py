@@ -1,7 +1,6 @@
 """The `tasks` list of a suite: inline tasks, task files and imports."""
 
 import glob
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,11 +8,12 @@ from typing import Any
 
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.files import File, Files
-from fairtrial.core.protocols import Check, Language
+from fairtrial.core.protocols import Language
 from fairtrial.core.registry import Registry
 from fairtrial.core.run import Notice
 from fairtrial.core.task import Start, Task, TaskInput
 from fairtrial.suite import additions
+from fairtrial.suite.check_ids import named_checks
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.examples import as_example
 from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
@@ -236,7 +236,7 @@ class TaskReader:
     def _finish(self, draft: _Draft, timeout: float) -> Task:
         spot, settings = draft.spot, draft.settings
         weights = self.weights if settings.weights is None else settings.weights
-        checks = weighted(self._named_checks(draft), weights)
+        checks = weighted(named_checks(draft.checks, self._problems), weights)
         task = Task(
             id=settings.id,
             input=TaskInput(settings.prompt, Start(self._files(draft), settings.setup)),
@@ -264,22 +264,6 @@ class TaskReader:
                 self._problems.add(where.problem(cause_of_misfit))
         self._verify_fails(task, spot)
         return task
-
-    def _named_checks(self, draft: _Draft) -> tuple[Check, ...]:
-        """Each with an id of its own: the one given, else `tests`, `tests-2` and so on."""
-        given = Counter(check.id for _, check in draft.checks if check.id)
-        taken = set(given)
-        named = []
-        for spot, check in draft.checks:
-            if given[check.id] > 1:
-                self._problems.add(spot.at("id").problem(f"duplicate check id '{check.id}'"))
-            name, number = check.id or check.type, 1
-            while not check.id and name in taken:
-                number += 1
-                name = f"{check.type}-{number}"
-            taken.add(name)
-            named.append(check.model_copy(update={"id": name}))
-        return tuple(named)
 
     def _verify_fails(self, task: Task, spot: Spot) -> None:
         known = {name for check in task.checks for name in (check.id, check.type)}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 
@@ -19,6 +19,7 @@ _SPACED_OPERATOR = re.compile(rf"({_LITERAL})|\s*([>+^*()])\s*")
 _FILLER = re.compile(r"lorem[a-z]*\d*(-\d*)?", re.I)
 
 
+@lru_cache(maxsize=16)  # a task's `tree` and `shape` checks share a line
 def expand_emmet(line: str) -> str:
     """Markup without text, and without the attributes that an editor adds unasked.
 
