@@ -131,6 +131,7 @@ def test_a_failing_writer_stops_the_mint_and_nothing_is_frozen(project):
     assert (len(result.warnings), result.files) == (5, [])
 
 
+@pytest.mark.slow
 def test_phrasings_from_elsewhere_are_frozen_with_whole_labels_apart(project):
     project.cli("mint", "--generator", "emmet", "--count", "20", "--labels-only")
     source = project.folder / "minted.jsonl"
