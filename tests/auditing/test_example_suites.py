@@ -28,7 +28,7 @@ SUITES = [
     for folder in (ROOT / "examples", DEMO)
     for path in sorted(folder.rglob("*.y*ml"))
     if path.parent != PLANTED and path != LIVE_DEMO and ".fairtrial" not in path.parts
-    if is_suite(path)
+    if is_suite(path) and path.parent.name != "evolve"  # its tasks are the demo's
 ]
 
 
