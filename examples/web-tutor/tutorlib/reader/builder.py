@@ -1,0 +1,192 @@
+"""Build one tree from a row of elements and relations."""
+
+from .tree import BOUND, HOME, ONLY, TEXT, VOID, GaveUp, Node, holds
+
+_PLACES = ("up", "after", "before")
+
+
+class Builder:
+    def __init__(self, items: list[Node | str]) -> None:
+        self.items = items
+        self.root = Node("")
+        self.seen: list[Node] = []
+        self.run: list[Node] = []  # What a following "inside X" would move.
+        self.last = self.root
+        self.gap: list[str] = []
+        self.front: tuple[str, Node] | None = None
+        self.brackets: list[Node] = []
+
+    def build(self) -> Node:
+        for at, item in enumerate(self.items):
+            if isinstance(item, Node):
+                self._element(item, at)
+                self.gap = []
+            elif item == ")" and self.brackets:
+                self.last, self.gap = self.brackets.pop(), []
+            else:
+                if item == "(":
+                    self.brackets.append(self.last)
+                self.gap.append(item)
+        if self.seen and self.gap[:1] == ["up"]:
+            self._close()
+        elif self.seen and self.gap[:1] == ["before"]:
+            self._swap()
+        return self.root
+
+    def _swap(self) -> None:
+        parent = self.last.parent or self.root
+        parent.adopt(self.last, max(0, parent.children.index(self.last) - 1))
+
+    def _close(self) -> None:
+        """A trailing "inside it" ends the contents of the nearest container."""
+        parent = self.last.parent or self.root
+        if parent is not self.root:
+            self.last = parent
+        elif len(parent.children) > 1:
+            self.last, *inner = parent.children
+            for node in inner:
+                self.last.adopt(node)
+        self.run = [self.last]
+
+    def _resolve(self, node: Node) -> Node | None:
+        if not node.known:
+            return None
+        same = [old for old in self.seen if node.word == old.word or node.tag == old.tag]
+        if node.word == "list":
+            same += [old for old in self.seen if old.tag == "ol"]
+        if not same:
+            return None
+        if node.ordinal is not None and (same[-1].count > 1 or node.ordinal >= len(same)):
+            raise GaveUp("ambiguous")
+        named = [old for old in same if node.attributes.items() <= old.attributes.items()]
+        old = (named or same)[-1 if node.ordinal is None else node.ordinal]
+        if not named:
+            for name, value in node.attributes.items():
+                old.set(name, value)
+        return old
+
+    def _element(self, node: Node, at: int) -> None:
+        old, gap = self._resolve(node), self.gap
+        if len(gap) > 1 and gap[0] == "up" and gap[1] not in ("down", "each") and self.seen:
+            self._close()
+            gap = gap[2:] if gap[1] == "it" else gap[1:]
+        elif gap[:1] == ["before"] and len(gap) > 1:
+            self._swap()
+            gap = gap[1:]
+        core = [word for word in gap if word not in ("each", "put")]
+        if core[-2:] == ["up", "down"]:
+            core = core[:-1] if old else [*core[:-1], "it"]
+        place = core[-1] if core and core[-1] in (*_PLACES, "out") else None
+        following = self.items[at + 1 : at + 3]
+        subject = bool(following) and isinstance(following[0], Node)
+        if not self.seen:
+            self.root.adopt(node)
+            self.run, self.front = [node], (place, node) if place and "it" not in core else None
+            if self.front and "put" not in following and following[:1] == ["down"]:
+                self.front = None
+        elif place and old:
+            if len(core) > 1 or subject:
+                self.front = (place, old)
+            else:
+                for moved in [each for each in self.run if each is not old]:
+                    if old not in moved.above() or place != "up":
+                        self._put(place, old, moved)
+        elif old:
+            self.run = [old]
+        elif place == "up" and not self._bare(core):
+            self._wrap(node, whole="," in core or "." in core)
+        elif place in ("after", "before") and len(core) == 1:
+            self._put("before" if place == "after" else "after", self.last, node)
+        else:
+            self._attach(node, core, "each" in gap)
+        self.last = old or node
+        if not old:
+            self.seen.append(node)
+
+    def _bare(self, core: list[str]) -> bool:
+        """Whether "inside" has no object, as in "a div, and inside, put a span"."""
+        return self.gap[-1] == "put" or core[-2:-1] == ["down"] or (self.gap[-1] == "each")
+
+    def _put(self, place: str, anchor: Node, node: Node) -> None:
+        if place == "up":
+            anchor.adopt(node)
+            return
+        parent = anchor.parent or self.root
+        if node.parent:
+            node.parent.children.remove(node)
+            node.parent = None
+        parent.adopt(node, parent.children.index(anchor) + (place != "before"))
+
+    def _wrap(self, node: Node, whole: bool) -> None:
+        run = self.run
+        top = [self.last, *self.last.above()][-2]
+        if whole or not all(holds(node.tag, each.tag) for each in run) or node.tag not in TEXT:
+            run = run if top in run else [top]
+            if whole and "it" in self.gap and "." in self.gap:
+                run = list(self.root.children)
+        if not holds(node.tag, run[0].tag) and holds(node.tag, self.last.tag):
+            run = [self.last]
+        self._put("before", run[0], node)
+        for each in run:
+            node.adopt(each)
+        self.run = [node]
+
+    def _attach(self, node: Node, core: list[str], each: bool) -> None:
+        last, front, self.front = self.last, self.front, None
+        places = [word for word in core if word in (*_PLACES, "out")]
+        if front:
+            self._put(*front, node)
+        elif "out" in places:
+            self._put("after", last.parent if last.parent and last.parent.tag else last, node)
+        elif "before" in places:
+            self._put("before", last, node)
+        elif "up" in places or ("down" in core and not places) or (each and last.count > 1):
+            self._descend(node, core, each)
+        elif (
+            (not core or core == ["("] or core == [","]) and node.tag in ONLY.get(last.tag, ())
+        ) or core == ["("]:
+            last.adopt(node)
+        else:
+            self._follow(node, core)
+            return
+        self.run = [node]
+
+    def _descend(self, node: Node, core: list[str], each: bool) -> None:
+        chain = [self.last, *self.last.above()][:-1]
+        if node.word == "header" and chain[0].tag in TEXT:
+            raise GaveUp("ambiguous")
+        if each:
+            chain = [old for old in chain if old.count > 1] or chain
+        elif "." in core and "it" in core and "up" not in core:
+            chain = chain[-1:]
+        fits = [old for old in chain if holds(old.tag, node.tag) or old.tag in ONLY]
+        parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]
+        parent.adopt(node)
+
+    def _follow(self, node: Node, core: list[str]) -> None:
+        anchor = self.last
+        if self.last.tag == "tr" and node.tag == "td":
+            anchor.adopt(node)
+            return
+        while (parent := anchor.parent) and parent.tag:
+            fits = holds(parent.tag, node.tag)
+            # After a pause, the contents of a link or a heading are over.
+            over = parent.tag in TEXT | {"figure", "blockquote", "li"} and (
+                "," in core or "." in core or parent.tag in ("a", "button", "label", "figure")
+            )
+            listed = len(parent.children) > 1 or core == [","] or not (parent.parent or parent).tag
+            if fits and (not over or listed or node.tag == "figcaption"):
+                if node.tag not in _LANDMARKS or parent.tag not in _LANDMARKS | {"nav", "form"}:
+                    break
+            anchor = parent
+        if (
+            node.tag in BOUND
+            and node.tag in HOME
+            and not holds((anchor.parent or anchor).tag, node.tag)
+        ):
+            raise GaveUp("structure")
+        self._put("after", anchor, node)
+        self.run = [*self.run, node] if anchor in self.run else [node]
+
+
+_LANDMARKS = frozenset({"header", "footer", "main", "aside"})

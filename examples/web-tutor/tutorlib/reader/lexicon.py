@@ -1,0 +1,127 @@
+"""Beginners' words, as patterns over space-separated tokens."""
+
+import re
+
+from .tree import words
+
+TAGS = words("""div span section article main header footer aside nav form label input button
+select option textarea table tr td th thead tbody tfoot caption ul ol li dl dt dd p img figure
+figcaption blockquote strong em br hr h1 h2 h3 h4 h5 h6 fieldset legend video audio source iframe
+canvas details summary pre small mark dialog progress""")
+NOUNS = {
+    "ol": "(?:ordered|numbered|number|ol) list",
+    "li": "(?:list |li )?(?:item|entry|entrie)|bullet point|bullet(?! list)|list element",
+    "ul": "(?:unordered |bulleted |bullet point |bullet |ul )?list",
+    "h3": "(?:small|third level) (?:heading|header)",
+    "h2": "sub ?(?:heading|title|header)|second level (?:heading|header)",
+    "h1": "(?:main|big|biggest|large|top level|page) (?:heading|title|headline)|big header"
+    "|heading|headline|title",
+    "a": "(?:anchor )?link|anchor|hyperlink|a (?:tag|element)",
+    "p": "paragraph|para",
+    "img": "image|picture|pic|photo",
+    "textarea": "(?:multi ?line |big )?text area|(?:multi ?line|big) (?:text ?box|text field)",
+    "input": "input (?:field|box)|text ?(?:box|field)|field|check ?box|radio button",
+    "select": "(?:select )?drop ?down(?: menu| list| select)?|select (?:box|menu|list)",
+    "option": "choice",
+    "nav": "(?:nav|navigation) ?(?:bar|menu|area|section)|navigation|menu",
+    "aside": "side ?bar",
+    "th": "(?:table )?(?:header|heading) cell|table header",
+    "tr": "(?:table )?row",
+    "td": "(?:table )?(?:data )?cell|column|table data",
+    "thead": "table head",
+    "tbody": "table body",
+    "blockquote": "block quote|quote|quotation",
+    "strong": "bold",
+    "em": "emphasis|emphasi[sz]ed|italic",
+    "br": "(?:line ?)?break",
+    "hr": "horizontal (?:rule|line|divider)|divider(?: line)?|separator|rule|line",
+    "button": "btn",
+    "main": "main content",
+    "figcaption": "figure caption",
+    "div": "(?:container |wrapper )div|div (?:container|wrapper|box)|box|container|wrapper"
+    "|division|block",
+}
+SUFFIX = "(?: (?:tag|element|area|block|thing|thingy|part|bit)s?)?"
+NUMBERS = {
+    word: n
+    for n, names in enumerate(
+        [
+            "zero",
+            "one,single",
+            "two,couple,pair,twice",
+            "three,trio",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve,dozen",
+        ]
+    )
+    for word in names.split(",")
+}
+ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
+TYPES = "text|email|password|number|date|checkbox|radio|submit|reset|search|file|tel|range|color"
+ATTRIBUTES = (
+    "id|href|src|alt|type|name|placeholder|value|action|method|target|for|rows|cols|width|height"
+    "|title|role|rel|lang|min|max|maxlength|colspan|rowspan|style|data-\\S+|aria-\\S+"
+)
+RELATIONS = {
+    "next": "followed by|follow(?:ed)? (?:it |that )?(?:up )?with|along with|together with"
+    "|as well as|(?:finish|end)(?:ing|s)? with|then|afterwards?|plus|finally|lastly|next(?! to)|\\+",
+    "down": "with|w/|w|contain(?:s|ing)?|hold(?:s|ing)?|has|have|having|includ(?:es?|ing)|gets?"
+    "|got|wraps|wrapping|around|surround(?:s|ing)|enclos(?:es|ing)|consist(?:s|ing) of|made of"
+    "|made up of|of|housing|houses|carr(?:y|ies|ying)|>|:",
+    "up": "(?:wrapped|enclosed|contained|surrounded|held) (?:by|in|with)|inside(?: of)?|within"
+    "|into|in",
+    "after": "after|below|under|underneath|beneath|next to|beside|alongside|following",
+    "before": "before|above|on top of|preceded",
+    "out": "outside(?: of)?|(?:at the )?(?:top|same) level|separate(?:ly)?",
+    "and": "and|&|n",
+    "each": "each(?: one)?(?: of (?:them|which|those|these)(?= (?:has|ha|with|con|hol|is|sh|a |an )))?"
+    "|every(?: one)?|per|apiece",
+    "it": "it|them|there|which|that|those|these|this|they|both",
+    ",": ",|-",
+    ".": "[.!?;]",
+    "(": "\\(",
+    ")": "\\)",
+}
+FILLER = words("""i im i'm i'd id'd we me my you u your can could would will should shall must
+please pls plz thanks thank thx ty hi hey hello yo ok okay so um uh just only simply simple basic
+plain empty blank need needs needed want wants wanna like love make makes making create build write
+give gimme show generate add put place placed insert nest nested wrap wrapped stick throw drop use
+using do does how what what's whats is are be it's its that's thats there's theres to for html
+markup code snippet page webpage website site some kind kindly help trying try get go goes going
+sits sit sitting lives live living comes come coming set up all also too as well right directly
+again own their on at end top bottom start starts starting begin way possible look looks tag tags
+element elements quick quickly lol bro dude cheers now new little more order side by together child
+children parent outer inner whole thing everything itself turn text content here sorry am looking
+working project homework class beginner learning if mind appreciate appreciated great nice cool
+structure regular normal total sibling siblings really actually basically first second third last
+very let's lets let who whose where when being been but tell know exactly identical same other
+kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed""")
+VOCABULARY = sorted(
+    {w for w in TAGS | FILLER | set(NUMBERS) if len(w) > 2}
+    | set(re.findall("[a-z]{3,}", " ".join([*NOUNS.values(), *RELATIONS.values(), ATTRIBUTES])))
+    | words("containing contains holding holds including classes called named paragraphs")
+)
+
+
+def respell(word: str) -> str | None:
+    """A known word that is one slip of the fingers away."""
+    for singular in (word, word.removesuffix("s")):
+        near = [known for known in VOCABULARY if _one_slip(singular, known)]
+        if near:
+            return max(near, key=lambda k: (sorted(k) == sorted(singular), k not in FILLER, len(k)))
+    return None
+
+
+def _one_slip(a: str, b: str) -> bool:
+    if min(len(a), len(b)) < 3 or abs(len(a) - len(b)) > 1 or a[0] != b[0]:
+        return False
+    while a and b and a[0] == b[0]:
+        a, b = a[1:], b[1:]
+    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or a[1::-1] + a[2:] == b
