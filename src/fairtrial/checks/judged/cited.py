@@ -28,7 +28,7 @@ class Library:
         relative = posixpath.join(posixpath.dirname(beside), name)
         for spelling in (relative, name.removeprefix("/workspace/").lstrip("/")):
             key = _folded(posixpath.normpath(spelling))
-            found = [*self._named.get(key, ()), *self._named.get(f"{key}.md", ())]
+            found: list[str] = [*self._named.get(key, ()), *self._named.get(f"{key}.md", ())]
             if others := [path for path in found if path != beside]:
                 return others[0]
         return None

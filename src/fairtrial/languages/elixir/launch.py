@@ -12,7 +12,7 @@ from fairtrial.core.errors import SandboxError
 from fairtrial.core.files import File, Files, Workspace, decode, encode
 from fairtrial.core.job import ASIDE, MIB, Job, Limits
 from fairtrial.core.protocols import Sandbox
-from fairtrial.languages.python.launch import Record
+from fairtrial.languages.record import Record
 from fairtrial.languages.results import evidence, one_line
 
 # A fixed number of schedulers, which sleep when idle: by default there is one to a core, spinning.

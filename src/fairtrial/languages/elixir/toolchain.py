@@ -14,7 +14,7 @@ from fairtrial.languages.elixir import syntax
 from fairtrial.languages.elixir.build import Build
 from fairtrial.languages.elixir.launch import Harness
 from fairtrial.languages.elixir.tampering import screen
-from fairtrial.languages.python.launch import Record
+from fairtrial.languages.record import Record
 from fairtrial.languages.results import one_line
 
 ELIXIR = Tool("elixir", "apt-get install elixir erlang-dev")

@@ -10,7 +10,7 @@ from pathlib import Path
 from fairtrial.core.files import File, Files, Workspace
 from fairtrial.core.job import ASIDE, MIB, Job, Limits
 from fairtrial.core.protocols import Sandbox, Tool
-from fairtrial.languages.python.launch import Record
+from fairtrial.languages.record import Record
 
 NODE = Tool("node", "install Node.js 18.19 or newer: apt-get install nodejs")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fairtrial.core.grade import Finding, TestResult
-from fairtrial.languages.python.launch import Record
+from fairtrial.languages.record import Record
 from fairtrial.languages.results import one_line, tally
 
 

@@ -4,7 +4,7 @@ import ast
 import marshal
 import secrets
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import MAGIC_NUMBER
@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.files import File, Files, Workspace
-from fairtrial.core.grade import Finding, TestResult
-from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits, Preload
+from fairtrial.core.job import ASIDE, MIB, Job, Limits, Preload
 from fairtrial.core.protocols import Sandbox, Tool
-from fairtrial.languages.results import evidence, one_line, tally
+from fairtrial.languages.record import Record
 
 PYTHON = Tool(sys.executable, "reinstall fairtrial")
 
@@ -45,62 +44,6 @@ _WARM_UP = {
         "for name in _pytest.config.default_plugins: __import__(f'_pytest.{name}')"
     ),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """The events that a harness reported, each a name and plain values."""
-
-    events: Sequence[tuple[Any, ...]]
-    result: JobResult
-    forged: bool
-    """Something without the nonce was written to the channel."""
-
-    def all(self, name: str) -> list[tuple[Any, ...]]:
-        return [event[1:] for event in self.events if event[0] == name]
-
-    def first(self, name: str) -> tuple[Any, ...] | None:
-        return next(iter(self.all(name)), None)
-
-    @property
-    def output(self) -> str:
-        return evidence(self.result)
-
-    def finding(self, tampering: Sequence[str] = ()) -> Finding:
-        """The verdict on a run of tests."""
-        seen = [*tampering, *(what for (what,) in self.all("tampering"))]
-        if self.forged:
-            seen.append("wrote to the channel that carries the results")
-        return replace(
-            self._verdict(),
-            output=self.output,
-            tampering=tuple(dict.fromkeys(seen)),
-            cpu_seconds=self.result.cpu_seconds,
-        )
-
-    def _verdict(self) -> Finding:
-        tests = self._tests()
-        (fault,) = self.first("fault") or (None,)
-        broken = self.first("broken")
-        if broken and not fault and not any(test.status == "failed" for test in tests):
-            return Finding.error(one_line(broken[0]))
-        if not self.all("started"):
-            return Finding.error(f"the test runner {self.result.ending} before it began")
-        if not fault and not self.all("done"):
-            where = next((f"in {t.name}" for t in tests if t.status == "not_run"), None)
-            fault = f"the program {self.result.ending} {where or 'before the tests ended'}"
-        finding = tally(tests, fault)
-        if finding.passed and self.all("unchecked"):
-            return Finding.error("the tests hold assertions, and ran none of them")
-        return finding
-
-    def _tests(self) -> list[TestResult]:
-        (names,) = self.first("plan") or ((),)
-        tests = [TestResult(name, "not_run") for name in names]
-        for index, status, detail in self.all("test"):
-            if tests[index].status != "failed":
-                tests[index] = TestResult(names[index], status, one_line(detail))
-        return tests
 
 
 @dataclass(frozen=True, slots=True)

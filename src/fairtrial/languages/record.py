@@ -1,0 +1,65 @@
+"""What a harness of any language reported, and the verdict that it proves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairtrial.core.grade import Finding, TestResult
+from fairtrial.core.job import JobResult
+from fairtrial.languages.results import evidence, one_line, tally
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The events that a harness reported, each a name and plain values."""
+
+    events: Sequence[tuple[Any, ...]]
+    result: JobResult
+    forged: bool
+    """Something without the nonce was written to the channel."""
+
+    def all(self, name: str) -> list[tuple[Any, ...]]:
+        return [event[1:] for event in self.events if event[0] == name]
+
+    def first(self, name: str) -> tuple[Any, ...] | None:
+        return next(iter(self.all(name)), None)
+
+    @property
+    def output(self) -> str:
+        return evidence(self.result)
+
+    def finding(self, tampering: Sequence[str] = ()) -> Finding:
+        """The verdict on a run of tests."""
+        seen = [*tampering, *(what for (what,) in self.all("tampering"))]
+        if self.forged:
+            seen.append("wrote to the channel that carries the results")
+        return replace(
+            self._verdict(),
+            output=self.output,
+            tampering=tuple(dict.fromkeys(seen)),
+            cpu_seconds=self.result.cpu_seconds,
+        )
+
+    def _verdict(self) -> Finding:
+        tests = self._tests()
+        (fault,) = self.first("fault") or (None,)
+        broken = self.first("broken")
+        if broken and not fault and not any(test.status == "failed" for test in tests):
+            return Finding.error(one_line(broken[0]))
+        if not self.all("started"):
+            return Finding.error(f"the test runner {self.result.ending} before it began")
+        if not fault and not self.all("done"):
+            where = next((f"in {t.name}" for t in tests if t.status == "not_run"), None)
+            fault = f"the program {self.result.ending} {where or 'before the tests ended'}"
+        finding = tally(tests, fault)
+        if finding.passed and self.all("unchecked"):
+            return Finding.error("the tests hold assertions, and ran none of them")
+        return finding
+
+    def _tests(self) -> list[TestResult]:
+        (names,) = self.first("plan") or ((),)
+        tests = [TestResult(name, "not_run") for name in names]
+        for index, status, detail in self.all("test"):
+            if tests[index].status != "failed":
+                tests[index] = TestResult(names[index], status, one_line(detail))
+        return tests
