@@ -1,0 +1,1 @@
+"""A rule-based tutor for beginners' web questions."""

@@ -1,0 +1,103 @@
+"""Read CSS declarations from words, and write them into rules."""
+
+import re
+
+from tutorlib.words import mend
+
+COLOUR = (
+    r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|rgba?\([^)]*\)|\b(?:light|dark)?(?:red|green|blue|yellow|"
+    r"orange|purple|pink|black|white|gr[ae]y|brown|navy|teal|gold|crimson|tomato|maroon|coral)\b"
+)
+LENGTH = r"\b\d+(?:\.\d+)?(?:px|r?em|%|v[wh])|\b0\b"
+MEASURES = {
+    "border-radius": r"radius|round|corner",
+    "padding": r"padding|inside|inner",
+    "margin": r"margin|outside|outer",
+    "gap": r"\bgap|apart",
+    "max-width": r"max(?:imum)?.width",
+    "width": r"(?<!max.)(?<!maximum.)width|wide",
+    "height": r"height|tall",
+    "font-size": r"size|font|bigger|smaller|larger",
+}
+KEYWORDS = [
+    (r"\bbold", "font-weight", "bold"),
+    (r"\bitalic", "font-style", "italic"),
+    (r"upper.?case|all caps", "text-transform", "uppercase"),
+    (r"underline", "text-decoration", "underline"),
+    (r"(?:no|remove|without|rid of|not)\b.{0,20}underline", "text-decoration", "none"),
+    (r"\bflex", "display", "flex"),
+    (r"\bhid(?:e|den)\b", "display", "none"),
+    (r"space.between", "justify-content", "space-between"),
+]
+SUBJECTS = {"paragraph": "p", "link": "a", "button": "button", "image": "img", "body": "body"}
+KNOWN = {*SUBJECTS, "background", "color", "padding", "margin", "center", "class", "hover"}
+UNHANDLED = (
+    r"media|screen|grid|column|shadow|animat|transition|family|position|opacity|border\b(?!.r)"
+)
+
+
+def _tidy(ask: str) -> str:
+    ask = re.sub(r"(?<![#.\w-])[a-z]+(?![\w-])", lambda word: mend(word[0], KNOWN), ask.lower())
+    return re.sub(r"(\d) ?(?:pixels?|px)", r"\1px", ask)
+
+
+def declarations(ask: str) -> dict[str, str]:
+    """Empty when some value in the ask cannot be placed."""
+    ask = _tidy(ask)
+    if re.search(UNHANDLED, ask):
+        return {}
+    value = f"(?:{COLOUR}|{LENGTH})"
+    old = rf"\b(?:from|instead of|not|rather than|currently|is now|no longer) {value}"
+    ask = re.sub(rf"{old}|{value}(?= (?:to|into|for|with|->) {value})", "", ask)
+    found = {name: setting for cue, name, setting in KEYWORDS if re.search(cue, ask)}
+    if re.search(r"center|middle", ask):
+        if "display" in found:
+            both = "both" in ask or not re.search("horizont|vertical", ask)
+            found |= {"justify-content": "center"} if both or "horizont" in ask else {}
+            found |= {"align-items": "center"} if both or "vertical" in ask else {}
+        else:
+            found["text-align"] = "center"
+    for clause in re.split(r"[,;!?\n](?![^(]*\))|\. |\b(?:and|with|on|plus)\b", ask):
+        for colour in re.findall(COLOUR, clause):
+            name = "background-color" if "background" in clause else "color"
+            if found.setdefault(name, colour) != colour:
+                return {}
+        if lengths := re.findall(LENGTH, clause):
+            name = next((name for name, cue in MEASURES.items() if re.search(cue, clause)), "")
+            if not name or name in found:
+                return {}
+            side = re.search(r"\b(top|bottom|left|right)\b", clause)
+            name += f"-{side[1]}" if side and name in ("margin", "padding") else ""
+            found[name] = " ".join(lengths)
+    return {} if "background" in ask and "background-color" not in found else found
+
+
+def selector(ask: str) -> str | None:
+    state = ":hover" if re.search(r"hover|mouse", _tidy(ask)) else ""
+    ask = re.sub(COLOUR, "", ask)
+    if written := re.search(r"(?<![\w.])[.#][a-zA-Z][\w-]*", ask):
+        return written[0] + state
+    if named := re.search(r"\b(class|id)(?: of| is| name| called| named)*[ =]\W?([\w-]+)", ask):
+        return ("." if named[1] == "class" else "#") + named[2] + state
+    ask = _tidy(ask)
+    tags = {*re.findall(r"\b(h[1-6]|p|li|ul|div|nav|footer)s?\b", ask)}
+    tags |= {tag for word, tag in SUBJECTS.items() if re.search(rf"\b{word}", ask)}
+    return tags.pop() + state if len(tags) == 1 else None
+
+
+def restyle(ask: str, code: str = "") -> str:
+    """The code with the ask's declarations set, or unchanged if they cannot be read."""
+    wanted, target = declarations(ask), selector(ask)
+    rules = {rule[1].strip(): rule for rule in re.finditer(r"([^{}]+)\{([^{}]*)\}", code)}
+    if target not in rules and not (target or "").endswith(":hover"):
+        named = [s for s in rules if re.search(rf"\b{re.escape(s.lstrip('.#'))}\b", ask)]
+        choices = named or list(rules)
+        target = choices[0] if len(choices) == 1 else target
+    if not wanted or not target:
+        return code
+    rule = rules.get(target)
+    pairs = re.findall(r"([\w-]+)\s*:\s*([^;]*[^;\s])", rule[2]) if rule else []
+    body = "".join(f"\n  {name}: {value};" for name, value in (dict(pairs) | wanted).items())
+    if rule:
+        return f"{code[: rule.start(2)]}{body}\n{code[rule.end(2) :]}"
+    return f"{code}\n{target} {{{body}\n}}"
