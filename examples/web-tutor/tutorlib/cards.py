@@ -8,6 +8,7 @@ from pathlib import Path
 from tutorlib.reply import Reply
 from tutorlib.words import mend, stems
 
+DECK = Path(__file__).with_suffix(".txt")
 THRESHOLD = 1.5
 LEAD = 0.1
 FILLER = frozenset(
@@ -26,7 +27,7 @@ class Card:
 
 def deck() -> list[Card]:
     cards = []
-    for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()[1:]:
+    for line in DECK.read_text("utf-8").splitlines()[1:]:
         topic, related, short, text = line.split(" :: ")
         topics = tuple(frozenset(stems(part)) for part in topic.split("|"))
         words = frozenset(stems(f"{topic} {related}"))
@@ -38,6 +39,9 @@ def explain(ask: str) -> Reply:
     cards = deck()
     spread = Counter(word for card in cards for word in card.words)
     question = re.sub(r"[^.?!\n]*\banswer:.*", "", ask, flags=re.I) or ask
+    # Typos are mended on both sides of stemming, as a slip can hide an ending.
+    spelled = set(re.findall(r"[a-z]+", DECK.read_text("utf-8").lower()))
+    question = re.sub(r"[a-z]+", lambda word: mend(word[0], spelled), question.lower())
     asked = {mend(word, spread) for word in stems(question)}
     content = asked - FILLER
 
