@@ -27,11 +27,21 @@ class Builder:
                 if item == "(":
                     self.brackets.append(self.last)
                 self.gap.append(item)
-        if self.seen and self.gap[:1] == ["up"]:
+        if self.gap[:2] == ["up", "each"]:
+            self._share()
+        elif self.seen and self.gap[:1] == ["up"]:
             self._close()
         elif self.seen and self.gap[:1] == ["before"]:
             self._swap()
         return self.root
+
+    def _share(self) -> None:
+        """A trailing "in each" moves the last element into the repeated one before it."""
+        siblings = (self.last.parent or self.root).children
+        if len(siblings) > 1 and siblings[-2].count > 1:
+            siblings[-2].adopt(self.last)
+        elif self.last.tag == "a" and self.last.parent and self.last.parent.tag in ONLY:
+            raise GaveUp("ambiguous")
 
     def _swap(self) -> None:
         parent = self.last.parent or self.root
@@ -65,10 +75,26 @@ class Builder:
                 old.set(name, value)
         return old
 
+    def _recalls(self, node: Node, at: int) -> bool:
+        """Whether a noun without an article points back, as in "after nav, a footer"."""
+        if not node.bare or node.attributes or not self.gap:
+            return False
+        following = self.items[at + 1 : at + 2]
+        if self.gap[-1] in (*_PLACES, "out"):
+            return True
+        return self.gap[-1] in (".", ",", "and") and following in (["down"], ["all"])
+
     def _element(self, node: Node, at: int) -> None:
+        node.known = node.known or self._recalls(node, at)
         old, gap = self._resolve(node), self.gap
-        if len(gap) > 1 and gap[0] == "up" and gap[1] not in ("down", "each") and self.seen:
-            self._close()
+        everything = "all" in gap
+        gap = [word for word in gap if word != "all"]
+        if gap[:2] == ["up", "each"] and len(gap) > 2:
+            self._share()
+            gap = gap[2:]
+        elif len(gap) > 1 and gap[0] == "up" and gap[1] not in ("down", "each") and self.seen:
+            if gap[1:] not in (["it", "down"], ["it", "it", "down"]):
+                self._close()
             gap = gap[2:] if gap[1] == "it" else gap[1:]
         elif gap[:1] == ["before"] and len(gap) > 1:
             self._swap()
@@ -92,8 +118,12 @@ class Builder:
                     if old not in moved.above() or place != "up":
                         self._put(place, old, moved)
         elif old:
+            if old.tag == "tr" and self.last.tag == "td" and not core:
+                old.adopt(self.last)
             self.run = [old]
-        elif place == "up" and not self._bare(core):
+        elif place == "up" and not self._bare(node, core, everything):
+            if everything:
+                self.run = list(self.root.children)
             self._wrap(node, whole="," in core or "." in core)
         elif place in ("after", "before") and len(core) == 1:
             self._put("before" if place == "after" else "after", self.last, node)
@@ -103,9 +133,14 @@ class Builder:
         if not old:
             self.seen.append(node)
 
-    def _bare(self, core: list[str]) -> bool:
+    def _bare(self, node: Node, core: list[str], everything: bool) -> bool:
         """Whether "inside" has no object, as in "a div, and inside, put a span"."""
-        return self.gap[-1] == "put" or core[-2:-1] == ["down"] or (self.gap[-1] == "each")
+        if self.gap[-1] in ("put", "each") or core[-2:-1] == ["down"]:
+            return True
+        if everything or len(core) < 2 or "it" in core or "put" in self.gap:
+            return False
+        last, top = self.last.tag, [self.last, *self.last.above()][-2].tag
+        return holds(last, node.tag) and not (node.article and holds(node.tag, top))
 
     def _put(self, place: str, anchor: Node, node: Node) -> None:
         if place == "up":
@@ -163,6 +198,10 @@ class Builder:
         parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]
         parent.adopt(node)
 
+    def _in_each(self, node: Node) -> bool:
+        at = self.items.index(node) + 1
+        return self.items[at : at + 2] == ["up", "each"] or self.items[at : at + 1] == ["each"]
+
     def _follow(self, node: Node, core: list[str]) -> None:
         anchor = self.last
         if self.last.tag == "tr" and node.tag == "td":
@@ -175,9 +214,13 @@ class Builder:
                 "," in core or "." in core or parent.tag in ("a", "button", "label", "figure")
             )
             listed = len(parent.children) > 1 or core == [","] or not (parent.parent or parent).tag
-            if fits and (not over or listed or node.tag == "figcaption"):
-                if node.tag not in _LANDMARKS or parent.tag not in _LANDMARKS | {"nav", "form"}:
-                    break
+            apart = node.tag in _LANDMARKS and parent.tag in _LANDMARKS | {"nav", "form"}
+            if fits and not apart and (not over or listed or node.tag == "figcaption"):
+                break
+            if parent.tag in ONLY and anchor.count > 1 and self._in_each(node):
+                anchor.adopt(node)
+                self.run = [node]
+                return
             anchor = parent
         if (
             node.tag in BOUND

@@ -27,7 +27,7 @@ NOUNS = {
     "aside": "side ?bar",
     "th": "(?:table )?(?:header|heading) cell|table header",
     "tr": "(?:table )?row",
-    "td": "(?:table )?(?:data )?cell|column|table data",
+    "td": "(?:table )?(?:data )?cell|column|col|table data",
     "thead": "table head",
     "tbody": "table body",
     "blockquote": "block quote|quote|quotation",
@@ -71,7 +71,8 @@ ATTRIBUTES = (
 )
 RELATIONS = {
     "next": "followed by|follow(?:ed)? (?:it |that )?(?:up )?with|along with|together with"
-    "|as well as|(?:finish|end)(?:ing|s)? with|then|afterwards?|plus|finally|lastly|next(?! to)|\\+",
+    "|as well as|(?:finish|end)(?:ing|s)? with|then"
+    "|afterwards?|plus|finally|lastly|next(?! to)|\\+",
     "down": "with|w/|w|contain(?:s|ing)?|hold(?:s|ing)?|has|have|having|includ(?:es?|ing)|gets?"
     "|got|wraps|wrapping|around|surround(?:s|ing)|enclos(?:es|ing)|consist(?:s|ing) of|made of"
     "|made up of|of|housing|houses|carr(?:y|ies|ying)|>|:",
@@ -81,9 +82,11 @@ RELATIONS = {
     "before": "before|above|on top of|preceded",
     "out": "outside(?: of)?|(?:at the )?(?:top|same) level|separate(?:ly)?",
     "and": "and|&|n",
-    "each": "each(?: one)?(?: of (?:them|which|those|these)(?= (?:has|ha|with|con|hol|is|sh|a |an )))?"
+    "each": "each(?: one)?(?: of (?:them|which|those|these)"
+    "(?= (?:has|ha|with|con|hol|is|sh|a |an )))?"
     "|every(?: one)?|per|apiece",
-    "it": "it|them|there|which|that|those|these|this|they|both",
+    "all": "both|all|everything|the whole (?:thing|lot)",
+    "it": "it|them|there|which|who|that|those|these|this|they",
     ",": ",|-",
     ".": "[.!?;]",
     "(": "\\(",
@@ -102,11 +105,33 @@ children parent outer inner whole thing everything itself turn text content here
 working project homework class beginner learning if mind appreciate appreciated great nice cool
 structure regular normal total sibling siblings really actually basically first second third last
 very let's lets let who whose where when being been but tell know exactly identical same other
-kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed""")
+kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed
+lemme hook pop chuck shove slap toss needing wanting his her plese dump pack fam man mate real""")
 VOCABULARY = sorted(
     {w for w in TAGS | FILLER | set(NUMBERS) if len(w) > 2}
     | set(re.findall("[a-z]{3,}", " ".join([*NOUNS.values(), *RELATIONS.values(), ATTRIBUTES])))
     | words("containing contains holding holds including classes called named paragraphs")
+)
+
+
+REWRITES = (
+    (r"paragra[fp]h?(s?)|parag(s?)", r"paragraph\1\2"),
+    (r"wich|whitch|wit?ch", "which"),
+    (r"wit|wth|wiht", "with"),
+    (r"clas|calss|clss|classs", "class"),
+    (r"him|he|she", "it"),
+    (r"(?<=[a-z] )em(?= all| both| in a| up)", "them"),
+    (r"half a dozen", "6"),
+    (r"wrapped a?round", "around"),
+    (r"(?:must|should|will) be", "is"),
+    (r"(?:these |\d |two |three |four )things(?=[,:])", ""),
+    (r"(\d+) ?(?:x|by) ?(\d+) table", r"table with \1 rows with \2 cells"),
+    (r"(\w+)[ -]row (textarea|text area)", r"\2 rows \1"),
+    (r"each of(?= (?:\d+|two|three|four|five|six|seven|eight|nine|ten) )", ""),
+    (r"(inside|within),? (?:is|are|there is|there are|there's|goes|go|comes?|sits?)", r"\1 put"),
+    (r"(?:also|still) (?:in|inside) (?:the )?(?:same )?[a-z]+", ""),
+    (r"new tab \((?:target )?_blank\)", "new tab"),
+    (r"things(?= in)", "items"),
 )
 
 

@@ -11,10 +11,11 @@ _LINK = (
     r"(?:(?:attribute|attr|name|text|value|is|of|=|:|set|to|as|equals?|should|be|called|named) )*"
 )
 _MOST_TYPOS = 6
+_HAS_URL = words("a form img video audio source iframe")
 _VALUE = r"([^\s,()]{2,}|\w|[#/])"
 _PATH = r"(§\d+|\S*[/#]\S*|\S+\.\w+)"
 _LEAD = (
-    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |its |their |the |an? "
+    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |his |who |its |their |the |an? "
     r"|each |all |both |also |using |: |is |plus |should |given ))*"
 )
 _STOP = words("""a an the and with that which it in inside then containing holding has each of
@@ -36,6 +37,8 @@ class Scanner:
     def __init__(self, ask: str) -> None:
         self.quotes: list[str] = []
         ask = re.sub(_QUOTED, self._stash, ask).replace("’", "'")
+        for pattern, plain in lex.REWRITES:
+            ask = re.sub(rf"(?i)(?<![\w#./-])(?:{pattern})(?![\w-])", plain, ask)
         ask = re.sub(r"<a>", " anchor ", ask)
         ask = re.sub(r"<(\w+)([^<>]*)>", r" \1 \2 ", ask)
         ask = re.sub(
@@ -87,7 +90,7 @@ class Scanner:
         ):
             return True
         if found := self._take(
-            rf"{_LEAD}(?:two |2 )?(?:css )?class(es|ed| names)? {_LINK}{_VALUE}"
+            rf"{_LEAD}(?:two |2 )?(?:css )?class(es|ed| names)? (?:, )?{_LINK}{_VALUE}"
         ):
             node.set("class", self._value(found[2]).lstrip("."))
             self._more_classes(node, bool(found[1]))
@@ -121,12 +124,16 @@ class Scanner:
     def _more_classes(self, node: Node, plural: bool) -> None:
         while found := self._peek(r"(?:, )?(?:and )?(§\d+|\.?[a-z][\w-]*)"):
             word = found[1].lower()
+            if re.fullmatch(lex.ATTRIBUTES, word):
+                return
             known = word in lex.VOCABULARY or word.removesuffix("s") in lex.VOCABULARY
             if word in _STOP or word in lex.FILLER or word.removesuffix("s") in lex.TAGS:
                 return
             if known and not (plural and (word in ("large",) or "and" in found[0].split())):
                 return
-            if len(word) < 3 and word[0] != "§":
+            if (len(word) < 3 and word[0] != "§") or (not plural and lex.respell(word)):
+                return
+            if len(word) > 6 and lex.respell(word):
                 return
             node.set("class", self._value(found[1]).lstrip("."))
             self.rest, plural = self.rest[found.end() :], False
@@ -136,6 +143,8 @@ class Scanner:
             node.set("type", "text")
             return True
         for pattern, name in _PHRASES:
+            if name == "url" and node.tag not in _HAS_URL:
+                continue
             if found := self._take(f"(?:of )?{_LEAD}{pattern}"):
                 value = self._value(found[1])
                 if name == "text":
@@ -164,7 +173,9 @@ class Scanner:
                 self._emit(self.last.tag, self.last.word)
                 return True
         elif self._take("an?|another"):
-            self.next.known = False
+            self.next.known, self.next.article = False, True
+        elif self._take("other|second") and self._peek_noun():
+            self.next.article = True
         elif self._take("the") or self._determiner():
             self.next.known = True
         elif found := self._take(rf"({lex.TYPES}|post|get)(?= (?:input|field|box|button|form))"):
@@ -178,10 +189,10 @@ class Scanner:
     def _determiner(self) -> bool:
         before = self.rest
         found = self._take(
-            "(?:(?:each|every)(?: one)?(?: of)?(?: the| those| these)?)|that|this|those|these"
+            "per|(?:(?:each|every)(?: one)?(?: of)?(?: the| those| these)?)|that|this|those|these"
         )
         if found and self._peek_noun():
-            self.next.each = found[0].lower().startswith("e")
+            self.next.each = found[0].lower().startswith(("e", "per"))
             return True
         self.rest = before
         return False
@@ -221,7 +232,7 @@ class Scanner:
         return True
 
     def _emit(self, tag: str, word: str) -> None:
-        self.next.tag, self.next.word = tag, word
+        self.next.tag, self.next.word, self.next.bare = tag, word, not self.opened
         self.items.append(self.next)
         self.last, self.next, self.opened = self.next, Node(""), False
 
@@ -236,7 +247,9 @@ class Scanner:
     def _other(self) -> None:
         token, self.rest = self.rest.split(" ", 1)
         word = token.lower()
-        if word in lex.FILLER:
+        if word in ("is", "are") and self.items[-1:] == ["up"]:
+            self.items.append("put")
+        elif word in lex.FILLER:
             if word in ("put", "add", "place", "insert", "wrap", "stick"):
                 self.items.append("put")
         elif word in ("no", "not", "without", "or", "few", "several", "many", "except"):

@@ -35,6 +35,8 @@ class Node:
     word: str = ""
     known: bool = False
     each: bool = False
+    bare: bool = False
+    article: bool = False
     ordinal: int | None = None
     parent: Node | None = None
     children: list[Node] = field(default_factory=list)
