@@ -15,6 +15,9 @@ def fix_html(code: str) -> str:
     code = re.sub(r"(</\w+)(?=\s*(?:<|$))", r"\1>", code)
     code = re.sub(r"(<(?:img|script)\b[^<>]*\s)(?:scr|href)=", r"\1src=", code)
     code = re.sub(r"(<a\b[^<>]*\s)(?:herf|src)=", r"\1href=", code)
+    ids = re.findall(r'<(?:input|select|textarea)\b[^<>]*\sid="([\w-]+)"', code)
+    if len(ids) == code.count("<label") == 1:
+        code = re.sub(r'(<label\b[^<>]*\sfor=")[^"]*', rf"\g<1>{ids[0]}", code)
     return _balance(code)
 
 

@@ -17,6 +17,8 @@ def modify_html(ask: str, code: str) -> str:
         return code
     if "<ul" in code and re.search(r"\b(number(ed|s)|ordered|ol)\b", ask, re.I):
         return re.sub(r"(</?)ul\b", r"\1ol", code)
+    if re.search(r"default|select|chosen|picked", ask, re.I) and "<option" in code:
+        return _preselect(ask, code)
     if wanted := _attributes(ask):
         for tag in reversed(_targets(ask, tags)):
             code = code[: tag.start()] + _set(tag[0], wanted) + code[tag.end() :]
@@ -36,6 +38,14 @@ def modify_html(ask: str, code: str) -> str:
         end = found[0].end()
         return code[:end] + re.sub(r"^>[^<]+", lambda _: f">{texts[0]}", code[end:])
     return code
+
+
+def _preselect(ask: str, code: str) -> str:
+    options = re.finditer(r"(<option\b[^<>]*)>([^<]+)", code)
+    named = [o for o in options if re.search(rf"\b{re.escape(o[2])}\b", ask, re.I)]
+    if len(named) != 1 or " selected" in code:
+        return code
+    return f"{code[: named[0].end(1)]} selected{code[named[0].end(1) :]}"
 
 
 def _attributes(ask: str) -> dict[str, str]:

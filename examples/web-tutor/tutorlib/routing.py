@@ -2,7 +2,6 @@
 
 import re
 
-from tutorlib import reader
 from tutorlib.cards import explain
 from tutorlib.fix import FIXERS
 from tutorlib.modify import modify_html
@@ -16,7 +15,7 @@ QUESTION = re.compile(
     r"^\W*what(?:'?s| is| are| does)\b(?!.*\b(?:html|markup|code|emmet|css) (?:for|to)\b)",
     re.I,
 )
-STYLE = re.compile(r"\b(css|stylesheet|rule|colou?r|background|font|\d+ ?px)\b", re.I)
+STYLE = re.compile(r"\b(rule|flex\w*|colou?r|background|font|\d+ ?px)\b", re.I)
 
 
 def answer(ask: str) -> Reply:
@@ -29,8 +28,10 @@ def answer(ask: str) -> Reply:
         return _edit(ask.replace(code[0], " "), code[1].strip())
     if QUESTION.search(ask):
         return explain(ask)
-    if re.search(r"\bfunction\b", ask, re.I):
+    if re.search(r"\b(function|fn|export|javascript)\b|\w\(\w*\)", ask, re.I):
         return Reply(stage="routing")
+    from tutorlib import reader  # slow to load, and only these asks need it
+
     reading = reader.answer(ask)
     if reading.stage is None:
         return fenced("html", reading.html)

@@ -11,6 +11,7 @@ COLOUR = (
 LENGTH = r"\b\d+(?:\.\d+)?(?:px|r?em|%|v[wh])|\b0\b"
 MEASURES = {
     "border-radius": r"radius|round|corner",
+    "border-width": r"border|outline",
     "padding": r"padding|inside|inner",
     "margin": r"margin|outside|outer",
     "gap": r"\bgap|apart",
@@ -31,9 +32,7 @@ KEYWORDS = [
 ]
 SUBJECTS = {"paragraph": "p", "link": "a", "button": "button", "image": "img", "body": "body"}
 KNOWN = {*SUBJECTS, "background", "color", "padding", "margin", "center", "class", "hover"}
-UNHANDLED = (
-    r"media|screen|grid|column|shadow|animat|transition|family|position|opacity|border\b(?!.r)"
-)
+UNHANDLED = r"media|screen|phone|mobile|window|viewport|or (?:less|more|under|below)|narrower|wider|grid|column|shadow|animat|transition|family|position|opacity|solid|dashed|dotted"
 
 
 def _tidy(ask: str) -> str:
@@ -50,7 +49,7 @@ def declarations(ask: str) -> dict[str, str]:
     old = rf"\b(?:from|instead of|not|rather than|currently|is now|no longer) {value}"
     ask = re.sub(rf"{old}|{value}(?= (?:to|into|for|with|->) {value})", "", ask)
     found = {name: setting for cue, name, setting in KEYWORDS if re.search(cue, ask)}
-    if re.search(r"center|middle", ask):
+    if re.search(r"cent(?:er|re)|middle", ask):
         if "display" in found:
             both = "both" in ask or not re.search("horizont|vertical", ask)
             found |= {"justify-content": "center"} if both or "horizont" in ask else {}
@@ -60,6 +59,7 @@ def declarations(ask: str) -> dict[str, str]:
     for clause in re.split(r"[,;!?\n](?![^(]*\))|\. |\b(?:and|with|on|plus)\b", ask):
         for colour in re.findall(COLOUR, clause):
             name = "background-color" if "background" in clause else "color"
+            name = "border-color" if "border" in clause else name
             if found.setdefault(name, colour) != colour:
                 return {}
         if lengths := re.findall(LENGTH, clause):
@@ -69,6 +69,8 @@ def declarations(ask: str) -> dict[str, str]:
             side = re.search(r"\b(top|bottom|left|right)\b", clause)
             name += f"-{side[1]}" if side and name in ("margin", "padding") else ""
             found[name] = " ".join(lengths)
+    if "display" in found and {"width", "max-width"} & found.keys() and found["display"] == "none":
+        return {}
     return {} if "background" in ask and "background-color" not in found else found
 
 
@@ -77,6 +79,8 @@ def selector(ask: str) -> str | None:
     ask = re.sub(COLOUR, "", ask)
     if written := re.search(r"(?<![\w.])[.#][a-zA-Z][\w-]*", ask):
         return written[0] + state
+    if before := re.search(r"\bthe ([\w-]+) class\b", ask):
+        return f".{before[1]}{state}"
     if named := re.search(r"\b(class|id)(?: of| is| name| called| named)*[ =]\W?([\w-]+)", ask):
         return ("." if named[1] == "class" else "#") + named[2] + state
     ask = _tidy(ask)
@@ -97,6 +101,9 @@ def restyle(ask: str, code: str = "") -> str:
         return code
     rule = rules.get(target)
     pairs = re.findall(r"([\w-]+)\s*:\s*([^;]*[^;\s])", rule[2]) if rule else []
+    if "border-width" in wanted:
+        border = dict(pairs).get("border", "0 solid")
+        wanted = {"border": re.sub(LENGTH, wanted.pop("border-width"), border), **wanted}
     body = "".join(f"\n  {name}: {value};" for name, value in (dict(pairs) | wanted).items())
     if rule:
         return f"{code[: rule.start(2)]}{body}\n{code[rule.end(2) :]}"
