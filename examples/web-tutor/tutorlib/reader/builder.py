@@ -43,6 +43,9 @@ class Builder:
         elif self.last.tag == "a" and self.last.parent and self.last.parent.tag in ONLY:
             raise GaveUp("ambiguous")
 
+    def _top(self) -> Node:
+        return [self.last, *self.last.above()][-2]
+
     def _swap(self) -> None:
         parent = self.last.parent or self.root
         parent.adopt(self.last, max(0, parent.children.index(self.last) - 1))
@@ -121,6 +124,13 @@ class Builder:
             if old.tag == "tr" and self.last.tag == "td" and not core:
                 old.adopt(self.last)
             self.run = [old]
+        elif (
+            core == ["down"]
+            and node.tag in ONLY
+            and holds(node.tag, self._top().tag)
+            and self._top().children
+        ):
+            self._wrap(node, whole=True)
         elif place == "up" and not self._bare(node, core, everything):
             if everything:
                 self.run = list(self.root.children)
@@ -139,7 +149,7 @@ class Builder:
             return True
         if everything or len(core) < 2 or "it" in core or "put" in self.gap:
             return False
-        last, top = self.last.tag, [self.last, *self.last.above()][-2].tag
+        last, top = self.last.tag, self._top().tag
         return holds(last, node.tag) and not (node.article and holds(node.tag, top))
 
     def _put(self, place: str, anchor: Node, node: Node) -> None:
@@ -154,13 +164,15 @@ class Builder:
 
     def _wrap(self, node: Node, whole: bool) -> None:
         run = self.run
-        top = [self.last, *self.last.above()][-2]
+        top = self._top()
         if whole or not all(holds(node.tag, each.tag) for each in run) or node.tag not in TEXT:
             run = run if top in run else [top]
             if whole and "it" in self.gap and "." in self.gap:
                 run = list(self.root.children)
         if not holds(node.tag, run[0].tag) and holds(node.tag, self.last.tag):
             run = [self.last]
+        if run[0].tag in BOUND and holds(node.tag, top.tag):
+            run = [top]
         self._put("before", run[0], node)
         for each in run:
             node.adopt(each)
@@ -177,9 +189,7 @@ class Builder:
             self._put("before", last, node)
         elif "up" in places or ("down" in core and not places) or (each and last.count > 1):
             self._descend(node, core, each)
-        elif (
-            (not core or core == ["("] or core == [","]) and node.tag in ONLY.get(last.tag, ())
-        ) or core == ["("]:
+        elif node.tag in ONLY.get(last.tag, ()) or core == ["("]:
             last.adopt(node)
         else:
             self._follow(node, core)
@@ -192,7 +202,11 @@ class Builder:
             raise GaveUp("ambiguous")
         if each:
             chain = [old for old in chain if old.count > 1] or chain
-        elif "." in core and "it" in core and "up" not in core:
+        elif (
+            "." in core and "it" in core and "up" not in core and not holds(chain[0].tag, node.tag)
+        ):
+            chain = chain[-1:]
+        elif "." in core and "it" in core and "up" not in core and node.tag not in BOUND:
             chain = chain[-1:]
         fits = [old for old in chain if holds(old.tag, node.tag) or old.tag in ONLY]
         parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]

@@ -7,15 +7,14 @@ from .tree import GaveUp, Node, words
 
 _QUOTED = r"""["“`]([^"”`]*)["”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)"""
 _TOKEN = r"https?://\S*[\w/]|w/|[#./]?[\w§@/][\w§@/'#.%-]*(?<![.'-])|[^\s\[\]]"
-_LINK = (
-    r"(?:(?:attribute|attr|name|text|value|is|of|=|:|set|to|as|equals?|should|be|called|named) )*"
-)
+_LINK = r"(?:(?:attribute|attr|name|text|value|is|are|of|=|:|set|to|as|equals?|should|be|called|named) )*"
 _MOST_TYPOS = 6
+_MODIFIERS = words("small large big bold italic")
 _HAS_URL = words("a form img video audio source iframe")
 _VALUE = r"([^\s,()]{2,}|\w|[#/])"
 _PATH = r"(§\d+|\S*[/#]\S*|\S+\.\w+)"
 _LEAD = (
-    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |his |who |its |their |the |an? "
+    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |of |his |who |its |their |the |an? "
     r"|each |all |both |also |using |: |is |plus |should |given ))*"
 )
 _STOP = words("""a an the and with that which it in inside then containing holding has each of
@@ -47,6 +46,7 @@ class Scanner:
         ask = re.sub(
             r"(?i)\b(drop|multi|sub|top|second|third)-(?=down|line|head|level)", r"\1 ", ask
         )
+        ask = _without_preamble(ask)
         self.rest = "".join(f"{part} " for t in re.findall(_TOKEN, ask) for part in _split(t))
         self.items: list[Node | str] = []
         self.next = Node("")
@@ -71,7 +71,10 @@ class Scanner:
 
     def scan(self) -> list[Node | str]:
         while self.rest:
-            if not (self._trait() or self._opening() or self._noun() or self._relation()):
+            if self._trait():
+                while self.items[-1:] in (["down"], ["all"], ["each"]):
+                    self.items.pop()
+            elif not (self._opening() or self._noun() or self._relation()):
                 self._other()
         if self.next.attributes or self.next.count > 1:
             raise GaveUp("attributes")
@@ -127,13 +130,16 @@ class Scanner:
             if re.fullmatch(lex.ATTRIBUTES, word):
                 return
             known = word in lex.VOCABULARY or word.removesuffix("s") in lex.VOCABULARY
-            if word in _STOP or word in lex.FILLER or word.removesuffix("s") in lex.TAGS:
+            element = word.removesuffix("s") in lex.TAGS and word not in _MODIFIERS
+            if word in _STOP or word in lex.FILLER or element:
                 return
-            if known and not (plural and (word in ("large",) or "and" in found[0].split())):
+            if known and word not in _MODIFIERS and not (plural and "and" in found[0].split()):
                 return
-            if (len(word) < 3 and word[0] != "§") or (not plural and lex.respell(word)):
+            if (len(word) < 3 and word[0] != "§") or (
+                not plural and not known and lex.respell(word)
+            ):
                 return
-            if len(word) > 6 and lex.respell(word):
+            if len(word) > 7 and lex.respell(word):
                 return
             node.set("class", self._value(found[1]).lstrip("."))
             self.rest, plural = self.rest[found.end() :], False
@@ -174,7 +180,7 @@ class Scanner:
                 return True
         elif self._take("an?|another"):
             self.next.known, self.next.article = False, True
-        elif self._take("other|second") and self._peek_noun():
+        elif self._peek("(?:other|second) (?!an? |one |is )\\S+") and self._take("other|second"):
             self.next.article = True
         elif self._take("the") or self._determiner():
             self.next.known = True
@@ -267,6 +273,17 @@ class Scanner:
             self.next.set("class", self._value(token))
         else:
             raise GaveUp("lexicon")
+
+
+def _without_preamble(ask: str) -> str:
+    """Drop an opening such as "I'm making a blog, so" when it names no element."""
+    found = re.match(
+        r"(?i)(?:i'?m |i am )?\w+ing (?:up |on )?(?:an?|my) [a-z ]+?(?:[,.]| so | and )", ask
+    )
+    nouns = "|".join([*lex.NOUNS.values(), *lex.TAGS])
+    if found and not re.search(rf"(?i)\b(?:{nouns})s?\b", found[0]):
+        return ask[found.end() :]
+    return ask
 
 
 def _number(word: str) -> int:
