@@ -17,7 +17,10 @@ def modify_html(ask: str, code: str) -> str:
         return code
     if "<ul" in code and re.search(r"\b(number(ed|s)|ordered|ol)\b", ask, re.I):
         return re.sub(r"(</?)ul\b", r"\1ol", code)
-    if re.search(r"default|select|chosen|picked", ask, re.I) and "<option" in code:
+    if (
+        re.search(r"default|select|chosen|picked|start|initial|load|first|already", ask, re.I)
+        and "<option" in code
+    ):
         return _preselect(ask, code)
     if wanted := _attributes(ask):
         for tag in reversed(_targets(ask, tags)):

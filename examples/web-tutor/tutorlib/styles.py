@@ -10,7 +10,7 @@ COLOUR = (
 )
 LENGTH = r"\b\d+(?:\.\d+)?(?:px|r?em|%|v[wh])|\b0\b"
 MEASURES = {
-    "border-radius": r"radius|round|corner",
+    "border-radius": r"radius|round|corner|curv",
     "border-width": r"border|outline",
     "padding": r"padding|inside|inner",
     "margin": r"margin|outside|outer",
@@ -32,7 +32,10 @@ KEYWORDS = [
 ]
 SUBJECTS = {"paragraph": "p", "link": "a", "button": "button", "image": "img", "body": "body"}
 KNOWN = {*SUBJECTS, "background", "color", "padding", "margin", "center", "class", "hover"}
-UNHANDLED = r"media|screen|phone|mobile|window|viewport|or (?:less|more|under|below)|narrower|wider|grid|column|shadow|animat|transition|family|position|opacity|solid|dashed|dotted"
+UNHANDLED = (
+    r"media|screen|phone|mobile|window|viewport|or (?:less|more|under|below)|narrower|wider|"
+    r"at most|[<>]=|collaps|layout|grid|column|shadow|animat|transition|family|position|opacity|solid|dashed|dotted"
+)
 
 
 def _tidy(ask: str) -> str:
@@ -49,14 +52,15 @@ def declarations(ask: str) -> dict[str, str]:
     old = rf"\b(?:from|instead of|not|rather than|currently|is now|no longer) {value}"
     ask = re.sub(rf"{old}|{value}(?= (?:to|into|for|with|->) {value})", "", ask)
     found = {name: setting for cue, name, setting in KEYWORDS if re.search(cue, ask)}
-    if re.search(r"cent(?:er|re)|middle", ask):
+    if re.search(r"cent(?:er|r[ei])|middle", ask):
         if "display" in found:
             both = "both" in ask or not re.search("horizont|vertical", ask)
             found |= {"justify-content": "center"} if both or "horizont" in ask else {}
             found |= {"align-items": "center"} if both or "vertical" in ask else {}
         else:
             found["text-align"] = "center"
-    for clause in re.split(r"[,;!?\n](?![^(]*\))|\. |\b(?:and|with|on|plus)\b", ask):
+    ask = re.sub(rf", (?=(?:{LENGTH})(?![ ]*\w))", " ", ask)
+    for clause in re.split(r"[,;+&!?\n](?![^(]*\))|\. |\b(?:and|with|on|plus)\b", ask):
         for colour in re.findall(COLOUR, clause):
             name = "background-color" if "background" in clause else "color"
             name = "border-color" if "border" in clause else name
