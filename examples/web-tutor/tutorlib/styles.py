@@ -34,7 +34,8 @@ SUBJECTS = {"paragraph": "p", "link": "a", "button": "button", "image": "img", "
 KNOWN = {*SUBJECTS, "background", "color", "padding", "margin", "center", "class", "hover"}
 UNHANDLED = (
     r"media|screen|phone|mobile|window|viewport|or (?:less|more|under|below)|narrower|wider|"
-    r"at most|[<>]=|collaps|layout|grid|column|shadow|animat|transition|family|position|opacity|solid|dashed|dotted"
+    r"at most|[<>]=|collaps|layout|grid|column|shadow|animat|transition|"
+    r"family|position|opacity|solid|dashed|dotted"
 )
 
 
