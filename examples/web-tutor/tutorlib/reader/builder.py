@@ -12,6 +12,7 @@ class Builder:
         self.seen: list[Node] = []
         self.run: list[Node] = []  # What a following "inside X" would move.
         self.last = self.root
+        self.topic: Node | None = None  # The element that this sentence went back to.
         self.gap: list[str] = []
         self.front: tuple[str, Node] | None = None
         self.brackets: list[Node] = []
@@ -24,7 +25,11 @@ class Builder:
             elif item == ")" and self.brackets:
                 self.last, self.gap = self.brackets.pop(), []
             else:
-                if item == "(":
+                if item == "(" and not self.seen:
+                    continue
+                if item == ".":
+                    self.topic = None
+                elif item == "(":
                     self.brackets.append(self.last)
                 self.gap.append(item)
         if self.gap[:2] == ["up", "each"]:
@@ -47,12 +52,14 @@ class Builder:
         return [self.last, *self.last.above()][-2]
 
     def _swap(self) -> None:
-        parent = self.last.parent or self.root
-        parent.adopt(self.last, max(0, parent.children.index(self.last) - 1))
+        if parent := self.last.parent:
+            parent.adopt(self.last, max(0, parent.children.index(self.last) - 1))
 
     def _close(self) -> None:
         """A trailing "inside it" ends the contents of the nearest container."""
         parent = self.last.parent or self.root
+        if parent is self.topic:
+            return
         if parent is not self.root:
             self.last = parent
         elif len(parent.children) > 1:
@@ -80,8 +87,15 @@ class Builder:
 
     def _recalls(self, node: Node, at: int) -> bool:
         """Whether a noun without an article points back, as in "after nav, a footer"."""
-        if not node.bare or node.attributes or not self.gap:
+        if not node.bare or not self.gap:
             return False
+        if node.attributes:
+            return (
+                self.gap == [","]
+                and node.tag == self._top().tag
+                and self._top() is not self.last
+                and not self._top().attributes
+            )
         following = self.items[at + 1 : at + 2]
         if self.gap[-1] in (*_PLACES, "out"):
             return True
@@ -96,7 +110,7 @@ class Builder:
             self._share()
             gap = gap[2:]
         elif len(gap) > 1 and gap[0] == "up" and gap[1] not in ("down", "each") and self.seen:
-            if gap[1:] not in (["it", "down"], ["it", "it", "down"]):
+            if gap[1:] not in (["it", "down"], ["it", "it", "down"], ["it", ",", "down"]):
                 self._close()
             gap = gap[2:] if gap[1] == "it" else gap[1:]
         elif gap[:1] == ["before"] and len(gap) > 1:
@@ -139,7 +153,7 @@ class Builder:
             self._put("before" if place == "after" else "after", self.last, node)
         else:
             self._attach(node, core, "each" in gap)
-        self.last = old or node
+        self.last, self.topic = old or node, old or self.topic
         if not old:
             self.seen.append(node)
 
@@ -204,9 +218,7 @@ class Builder:
             chain = [old for old in chain if old.count > 1] or chain
         elif (
             "." in core and "it" in core and "up" not in core and not holds(chain[0].tag, node.tag)
-        ):
-            chain = chain[-1:]
-        elif "." in core and "it" in core and "up" not in core and node.tag not in BOUND:
+        ) or ("." in core and "it" in core and "up" not in core and node.tag not in BOUND):
             chain = chain[-1:]
         fits = [old for old in chain if holds(old.tag, node.tag) or old.tag in ONLY]
         parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]
@@ -229,6 +241,7 @@ class Builder:
             )
             listed = len(parent.children) > 1 or core == [","] or not (parent.parent or parent).tag
             apart = node.tag in _LANDMARKS and parent.tag in _LANDMARKS | {"nav", "form"}
+            listed = listed or parent is self.topic
             if fits and not apart and (not over or listed or node.tag == "figcaption"):
                 break
             if parent.tag in ONLY and anchor.count > 1 and self._in_each(node):

@@ -125,10 +125,24 @@ REWRITES = (
     (r"wrapped a?round", "around"),
     (r"(?:must|should|will) be", "is"),
     (r"(?:these|\d|two|three|four) (?:things|children|kids|elements|parts)(?= ?[,:])[,:]?", ""),
+    (r"(?:\d|two|three|four) things go in it\.", "it has"),
+    (r"(?:\d|two|three|four) (?:things|children|parts)(?: in it)?\.", ""),
+    (r"(?:\d|two|three|four) (?:heading|element)s(?: in it| inside)?:", ""),
+    (r"(its|whose) (?:two|three) children", r"\1 children"),
+    (r"(?:the|its) (?:second|third|last|next)(?: child)? is(?= an? )", "and"),
+    (r"the first is(?= an? )", ""),
+    (r"(?:all (?:three|four|\d)|those two|the two of them)(?= (?:go|in|wrap|sit|are))", "all"),
+    (r"(\w+)[ -]item ((?:[a-z]+ )?list)", r"\2 (\1 items)"),
+    (r"(?:with )?(?:no (?:attributes|classes|text)(?: or anything)?(?: on it)?|nothing in it)", ""),
+    (r"i'?ve got", ""),
+    (r"had", "has"),
+    (r"(?:every|each) one of (?:them|those)", "each"),
+    (r"each of (?:them|those)", "each"),
     (r"(?:whose|its|the) (?:first |only )?child(?:ren)? (?:is|are)", "which has"),
     (r"(?:first |only )?child(?:ren)? (?:is|are)", "has"),
     (r"as (?:its|the|a) (?:first |only )?child(?:ren)?", "inside"),
-    (r"(it|that|which|each) (?:needs|wants|takes)", r"\1 has"),
+    (r"(it|that|which|each) (?:only |just |also )?(?:needs|wants|takes)", r"\1 has"),
+    (r"(class|id) ([\w-]+) n", r"\1 \2 and"),
     (r"give (it|them|each(?: of them| one)?)", r"\1 has"),
     (r"for (?:my|our) [a-z]+(?: (?:page|site|website|project|app))?", ""),
     (r"(?:and )?nothing (?:else|more|fancy)|no wrapper|in the end", ""),
@@ -148,6 +162,22 @@ REWRITES = (
     (r"new tab \((?:target )?_blank\)", "new tab"),
     (r"things(?= in)", "items"),
 )
+
+
+def plainly(ask: str) -> str:
+    """Rewrite wordy or misspelt turns of phrase, and drop any preamble."""
+    for pattern, plain in REWRITES:
+        ask = re.sub(rf"(?i)(?<![\w#./-])(?:{pattern})(?![\w-])", plain, ask)
+    return _without_preamble(ask)
+
+
+def _without_preamble(ask: str) -> str:
+    """Drop an opening such as "I'm making a blog, so" when it names no element."""
+    found = re.match(r"(?i)(?:i'?m |i am )?\w+ing [a-z -]+?(?:[,.:]| so | and )", ask)
+    nouns = "|".join([*NOUNS.values(), *TAGS])
+    if found and not re.search(rf"(?i)\b(?:{nouns})s?\b(?! page| app| site)", found[0]):
+        return ask[found.end() :]
+    return ask
 
 
 def respell(word: str) -> str | None:

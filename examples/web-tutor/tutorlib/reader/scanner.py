@@ -7,14 +7,18 @@ from .tree import GaveUp, Node, words
 
 _QUOTED = r"""["“`]([^"”`]*)["”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)"""
 _TOKEN = r"https?://\S*[\w/]|w/|[#./]?[\w§@/][\w§@/'#.%-]*(?<![.'-])|[^\s\[\]]"
-_LINK = r"(?:(?:attribute|attr|name|text|value|is|are|of|=|:|set|to|as|equals?|should|be|called|named) )*"
+_LINK = (
+    r"(?:(?:attribute|attr|name|text|"
+    r"value|is|are|of|=|:|set|to|as|equals?|should|be|called|named) )*"
+)
 _MOST_TYPOS = 6
 _MODIFIERS = words("small large big bold italic")
 _HAS_URL = words("a form img video audio source iframe")
 _VALUE = r"([^\s,()]{2,}|\w|[#/])"
 _PATH = r"(§\d+|\S*[/#]\S*|\S+\.\w+)"
 _LEAD = (
-    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |of |his |who |its |their |the |an? "
+    r"(?:(?:, |and |with |w/ |that |which |has |have |having |gets |whose |of |"
+    r"his |who |its |their |the |an? "
     r"|each |all |both |also |using |: |is |plus |should |given ))*"
 )
 _STOP = words("""a an the and with that which it in inside then containing holding has each of
@@ -36,8 +40,7 @@ class Scanner:
     def __init__(self, ask: str) -> None:
         self.quotes: list[str] = []
         ask = re.sub(_QUOTED, self._stash, ask).replace("’", "'")
-        for pattern, plain in lex.REWRITES:
-            ask = re.sub(rf"(?i)(?<![\w#./-])(?:{pattern})(?![\w-])", plain, ask)
+        ask = lex.plainly(ask)
         ask = re.sub(r"<a>", " anchor ", ask)
         ask = re.sub(r"<(\w+)([^<>]*)>", r" \1 \2 ", ask)
         ask = re.sub(
@@ -46,7 +49,6 @@ class Scanner:
         ask = re.sub(
             r"(?i)\b(drop|multi|sub|top|second|third)-(?=down|line|head|level)", r"\1 ", ask
         )
-        ask = _without_preamble(ask)
         self.rest = "".join(f"{part} " for t in re.findall(_TOKEN, ask) for part in _split(t))
         self.items: list[Node | str] = []
         self.next = Node("")
@@ -204,11 +206,13 @@ class Scanner:
         return False
 
     def _peek_noun(self) -> tuple[str, re.Match[str]] | None:
+        start = self.rest[:2].lower().strip()  # Compiling patterns is most of an answer's time.
         named = [*lex.NOUNS.items(), *((tag, tag) for tag in lex.TAGS)]
         found = [
             (tag, match)
             for tag, pattern in named
-            if (match := self._peek(f"({pattern})(?:'?s|es)?{lex.SUFFIX}"))
+            if (start in pattern or start[:1] == pattern)
+            and (match := self._peek(f"({pattern})(?:'?s|es)?{lex.SUFFIX}"))
         ]
         return max(found, key=lambda pair: pair[1].end(), default=None)
 
@@ -273,17 +277,6 @@ class Scanner:
             self.next.set("class", self._value(token))
         else:
             raise GaveUp("lexicon")
-
-
-def _without_preamble(ask: str) -> str:
-    """Drop an opening such as "I'm making a blog, so" when it names no element."""
-    found = re.match(
-        r"(?i)(?:i'?m |i am )?\w+ing (?:up |on )?(?:an?|my) [a-z ]+?(?:[,.]| so | and )", ask
-    )
-    nouns = "|".join([*lex.NOUNS.values(), *lex.TAGS])
-    if found and not re.search(rf"(?i)\b(?:{nouns})s?\b", found[0]):
-        return ask[found.end() :]
-    return ask
 
 
 def _number(word: str) -> int:
