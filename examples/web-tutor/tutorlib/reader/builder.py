@@ -87,7 +87,7 @@ class Builder:
 
     def _recalls(self, node: Node, at: int) -> bool:
         """Whether a noun without an article points back, as in "after nav, a footer"."""
-        if not node.bare or not self.gap:
+        if not (node.bare and self.gap and self.seen):
             return False
         if node.attributes:
             return (
