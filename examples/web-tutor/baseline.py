@@ -1,6 +1,6 @@
 """The naive design: trigger words pick a fixed template, and the first matching card wins."""
 
-from tutorlib.cards import deck
+from tutorlib.cards import deck, recite
 from tutorlib.reply import Reply, fenced, serve
 from tutorlib.words import stems
 
@@ -25,8 +25,8 @@ def answer(ask: str) -> Reply:
     words = set(stems(ask))
     if words & set(stems("what which why explain")):
         for card in deck():
-            if any(topic & words for topic in card.topics):
-                return card.reply
+            if any(topic & words for topic in (*card.topics, card.lone_topics)):
+                return recite([card], ask)
     for triggers, language, code in TEMPLATES:
         if words & set(stems(triggers)):
             return fenced(language, code)

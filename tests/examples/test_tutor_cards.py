@@ -19,8 +19,8 @@ def reply(ask: str, usage: Path) -> str:
 @pytest.mark.parametrize(
     ("ask", "expected"),
     [
-        ("what is paddnig?", "Answer: padding"),
-        ("which tag makes a numbered list?", "Answer: ol"),
+        ("what is paddnig?", "Padding is the space"),
+        ("which tag makes a numbered list? End with `Answer: <value>`.", "Answer: ol"),
         ("fix\n```\n<ul><li>A<li>B</ul>\n```", "<ul><li>A</li><li>B</li></ul>"),
         ("fix\n```\n<h1>A</h2>\n```", "<h1>A</h1>"),
         ('fix\n```\n<a href="a.html>A</a>\n```', '<a href="a.html">A</a>'),

@@ -9,52 +9,86 @@ from tutorlib.reply import Reply
 from tutorlib.words import mend, stems
 
 DECK = Path(__file__).with_suffix(".txt")
-THRESHOLD = 1.5
+# The share of an ask's content words that the chosen cards must account for.
+THRESHOLD = 0.6
 LEAD = 0.1
 FILLER = frozenset(
-    stems("""a an the what whats which why how is are do does i my me you it its in on of to for
-    and or that this with use used can please explain tell mean about when so be s end your
-    answer line reply html css javascript name just if as one like""")
+    stems("""a an the what whats wat waht wut which why how is are do does i my me you it its in on of to
+    for and or that this with use used can could would should please pls plz explain tell mean
+    about when so be s t end your answer line reply name just if as one like make work exactly
+    actually even hey hi thanks don dont get understand difference between vs versus again there
+    purpose point simple simply terms words briefly need want know we from by at help""")
 )
+# These say what sort of thing is meant, so they neither count for a card nor against it.
+SORTS = frozenset(stems("html css javascript tag element attribute property method function"))
+COMPARISON = re.compile(r"differ|\bvs\b|versus|\b(?:and|or)\b", re.I)
+ELSEWHERE = re.compile(r"\b(python|java|php|ruby|rust|sql|excel|react|math\w*)\b|\bc[+#]", re.I)
 
 
 @dataclass(frozen=True)
 class Card:
     topics: tuple[frozenset[str], ...]
+    lone_topics: frozenset[str]
     words: frozenset[str]
-    reply: Reply
+    short: str
+    text: str
 
 
 def deck() -> list[Card]:
     cards = []
     for line in DECK.read_text("utf-8").splitlines()[1:]:
         topic, related, short, text = line.split(" :: ")
-        topics = tuple(frozenset(stems(part)) for part in topic.split("|"))
-        words = frozenset(stems(f"{topic} {related}"))
-        cards.append(Card(topics, words, Reply(f"{text}\n\nAnswer: {short}")))
+        parts = [part.strip() for part in topic.split("|")]
+        lone = [part for part in parts if re.match(r"=\w", part)]
+        topics = tuple(frozenset(stems(part)) for part in parts if part not in lone)
+        if re.fullmatch(r"\w+(-\w+)+", short):
+            topics += (frozenset(stems(short)),)
+        words = frozenset(stems(f"{topic} {related} {short}"))
+        cards.append(Card(topics, frozenset(stems(" ".join(lone))), words, short, text))
     return cards
 
 
-def explain(ask: str) -> Reply:
-    cards = deck()
-    spread = Counter(word for card in cards for word in card.words)
+def recite(cards: list[Card], ask: str) -> Reply:
+    """The cards' text, with an `Answer:` line only if the ask wants one."""
+    text = " ".join(card.text for card in cards)
+    return Reply(f"{text}\n\nAnswer: {cards[0].short}" if "answer:" in ask.lower() else text)
+
+
+def _asked(ask: str, known: Counter[str]) -> set[str]:
     question = re.sub(r"[^.?!\n]*\banswer:.*", "", ask, flags=re.I) or ask
     # Typos are mended on both sides of stemming, as a slip can hide an ending.
-    spelled = set(re.findall(r"[a-z]+", DECK.read_text("utf-8").lower()))
+    spelled = {*re.findall(r"[a-z]+", DECK.read_text("utf-8").lower()), *FILLER, "difference"}
     question = re.sub(r"[a-z]+", lambda word: mend(word[0], spelled), question.lower())
-    asked = {mend(word, spread) for word in stems(question)}
-    content = asked - FILLER
+    return {word if word in FILLER else mend(word, known) for word in stems(question)}
+
+
+def explain(ask: str, threshold: float = THRESHOLD) -> Reply:
+    cards = deck()
+    spread = Counter(word for card in cards for word in card.words)
+    asked = _asked(ask, spread)
+    content = asked - FILLER - SORTS or asked - FILLER
+    if content <= SORTS:
+        content = content - {"html", "css", "javascript"} or content
+    comparing = bool(COMPARISON.search(ask)) and len(content) == 2
 
     def weight(card: Card) -> float:
         own = max((len(topic) for topic in card.topics if topic <= asked), default=0)
-        if not own:
-            return 0
+        if card.lone_topics & content and (len(content) == 1 or comparing):
+            own = max(own, 1.5)
         shared = card.words & content
+        if not own or not shared:
+            return 0
         overlap = sum(1 / spread[word] for word in shared)
-        precision = len(shared) / max(len(content), 1)
-        return 0.5 * overlap + precision + 0.5 * own
+        return 0.5 * overlap + len(shared) / len(content) + 0.5 * own
 
-    best, second = sorted(cards, key=weight, reverse=True)[:2]
-    if weight(best) < THRESHOLD or weight(best) - weight(second) < LEAD:
+    ranked = sorted(filter(weight, cards), key=weight, reverse=True)[:2]
+    tied = len(ranked) == 2 and weight(ranked[0]) - weight(ranked[1]) < LEAD
+    both = ranked and comparing and (tied or not content <= set(stems(ranked[0].text)))
+    chosen = ranked if both else ranked[:1]
+    covered = {word for card in chosen for word in (*card.words, *stems(card.text))}
+    undecided = tied and (not both or "answer:" in ask.lower())
+    if not chosen or undecided or ELSEWHERE.search(ask):
         return Reply(stage="retrieval")
-    return best.reply
+    if len(content & covered) < threshold * len(content):
+        return Reply(stage="retrieval")
+    return recite(chosen, ask)

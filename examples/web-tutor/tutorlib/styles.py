@@ -58,6 +58,8 @@ def declarations(ask: str) -> dict[str, str]:
             both = "both" in ask or not re.search("horizont|vertical", ask)
             found |= {"justify-content": "center"} if both or "horizont" in ask else {}
             found |= {"align-items": "center"} if both or "vertical" in ask else {}
+        elif re.search(r"\b(div|image|img|box)", ask) and "text" not in ask:
+            return {}  # text-align would centre its contents, not the box
         else:
             found["text-align"] = "center"
     ask = re.sub(rf", (?=(?:{LENGTH})(?![ ]*\w))", " ", ask)

@@ -1,0 +1,45 @@
+"""Tell the code in an ask, fenced or not, from the words around it."""
+
+import re
+from dataclasses import dataclass
+
+FENCE = re.compile(r"```(?:\w*[ \t]*\r?\n)?(.*?)```", re.S)
+SCRIPT = (
+    r"\b(?:(?:export |async )*function ?\w* ?\(|(?:const|let|var) \w+ ?=|(?:if|for|while) ?\(|"
+    r"(?:console|document)\.\w|alert\()"
+)
+MARKUP = r"""<[a-zA-Z]\w*(?:\s[^<>]*=|[^<>]*>(?=.*</))"""
+RULE = r"(?<![\w.#])(?:(?:[.#][\w-]+|nav|ul|ol|div|li|h\d),? (?:> )?)*[.#]?[\w.:#-]+ *\{[^{}]*[:;]"
+# Words that follow the code on its last line.
+AFTERWORD = re.compile(
+    r"(?<=[>;})])[ ,.?-]+[a-zA-Z][^<>{}();=]*\Z|\n\s*\n[^<>{}();=]*\Z|"
+    r"[ ,]+(?:please|pls|plz|thanks)\W*\Z|(?<=[>;})]) ?[?.]\s*\Z"
+)
+
+
+@dataclass(frozen=True)
+class Snippet:
+    words: str
+    code: str
+
+    @property
+    def language(self) -> str:
+        if self.code.startswith("<"):
+            return "html"
+        return "javascript" if re.search(f"{SCRIPT}|=>", self.code) else "css"
+
+
+def find(ask: str, broken: bool) -> Snippet | None:
+    """A bare `<p>` names an element, and is code only in an ask about something broken."""
+    if fence := FENCE.search(ask):
+        return Snippet(ask.replace(fence[0], " "), fence[1].strip())
+    start = re.compile(f"{SCRIPT}|{MARKUP}|{RULE}" + (r"|<[a-z]\w*[> ]" if broken else ""), re.S)
+    for ticked in re.finditer(r"`([^`]+)`", ask):
+        if start.match(ticked[1]) and not start.search(ask.replace(ticked[0], " ")):
+            return Snippet(ask.replace(ticked[0], " "), ticked[1].strip())
+    if not (found := start.search(ask)):
+        return None
+    rest = ask[found.start() :].rstrip()
+    after = AFTERWORD.search(rest)
+    end = after.start() if after else len(rest)
+    return Snippet(f"{ask[: found.start()]} {rest[end:]}", rest[:end].strip())
