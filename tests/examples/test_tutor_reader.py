@@ -37,6 +37,20 @@ wrap an image in a link => a>img
 a div with a button and a paragraph below it => div>button+p
 a div with a list inside that has 3 items => div>ul>li*3
 an article with a paragraph in it that contains a span => article>p>span
+bullet list, id shop, 3 items: milk, eggs, bread => ul#shop>li{milk}+li{eggs}+li{bread}
+a list of two things (tea, jam) with the id x1 => ul#x1>li{tea}+li{jam}
+a nav with links Home and About => nav>a{Home}+a{About}
+a select with Small, Medium, Large => select>option{Small}+option{Medium}+option{Large}
+a table with headers Name and Age => table>tr>th{Name}+th{Age}
+a button saying Click me inside a form => form>button{Click me}
+a "Buy" button => button{Buy}
+a div with id main. Reply with just the HTML, in one code block. => div#main
+a photo with a caption => figure>img+figcaption
+dog.png in a figure with alt text and a caption => figure>img[src="dog.png" alt="dog"]+figcaption
+logo.png in a link to /home => a[href="/home"]>img[src="logo.png"]
+checkbox with label => input[type="checkbox"]+label
+a label, then the required input it labels, id q => label[for="q"]+input#q[required=""]
+3 radio buttons => input[type="radio"]*3
 """.splitlines()
 
 
@@ -55,7 +69,17 @@ def test_an_ask_gives_its_line_and_html_that_real_emmet_agrees_with(answer, case
 
 
 @pytest.mark.parametrize(
-    "ask", ["", "a div that spins forever", "a few links", "a div in a span", "99999 divs"]
+    "ask",
+    [
+        "",
+        "a div that spins forever",
+        "a few links",
+        "a div in a span",
+        "99999 divs",
+        "a div that spins",
+        "a red button",
+        "4 items: tea, jam",
+    ],
 )
 def test_it_abstains_rather_than_guess(answer, ask):
     reading = answer(ask)

@@ -80,6 +80,7 @@ class Builder:
             raise GaveUp("ambiguous")
         named = [old for old in same if node.attributes.items() <= old.attributes.items()]
         old = (named or same)[-1 if node.ordinal is None else node.ordinal]
+        old.text, old.texts = node.text or old.text, node.texts or old.texts
         if not named:
             for name, value in node.attributes.items():
                 old.set(name, value)
@@ -220,6 +221,8 @@ class Builder:
             "." in core and "it" in core and "up" not in core and not holds(chain[0].tag, node.tag)
         ) or ("." in core and "it" in core and "up" not in core and node.tag not in BOUND):
             chain = chain[-1:]
+        if (chain[0].tag, node.tag) in _COMPANIONS and core == ["down"]:
+            chain = chain[:1]
         fits = [old for old in chain if holds(old.tag, node.tag) or old.tag in ONLY]
         parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]
         parent.adopt(node)
@@ -259,4 +262,5 @@ class Builder:
         self.run = [*self.run, node] if anchor in self.run else [node]
 
 
+_COMPANIONS = frozenset({("select", "label"), ("input", "label"), ("img", "figcaption")})
 _LANDMARKS = frozenset({"header", "footer", "main", "aside"})

@@ -64,7 +64,10 @@ NUMBERS = {
     for word in names.split(",")
 }
 ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
-TYPES = "text|email|password|number|date|checkbox|radio|submit|reset|search|file|tel|range|color"
+TYPES = (
+    "text|url|time|hidden|email|"
+    "password|number|date|checkbox|radio|submit|reset|search|file|tel|range|color"
+)
 ATTRIBUTES = (
     "id|href|src|alt|type|name|placeholder|value|action|method|target|for|rows|cols|width|height"
     "|title|role|rel|lang|min|max|maxlength|colspan|rowspan|style|data-\\S+|aria-\\S+"
@@ -106,7 +109,8 @@ working project homework class beginner learning if mind appreciate appreciated 
 structure regular normal total sibling siblings really actually basically first second third last
 very let's lets let who whose where when being been but tell know exactly identical same other
 kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed
-lemme hook pop chuck shove slap toss needing wanting his her plese dump pack fam man mate real""")
+lemme hook pop chuck shove slap toss needing wanting his her plese dump pack fam man mate real
+bare proper accessible lil""")
 VOCABULARY = sorted(
     {w for w in TAGS | FILLER | set(NUMBERS) if len(w) > 2}
     | set(re.findall("[a-z]{3,}", " ".join([*NOUNS.values(), *RELATIONS.values(), ATTRIBUTES])))
@@ -173,7 +177,9 @@ def plainly(ask: str) -> str:
 
 def _without_preamble(ask: str) -> str:
     """Drop an opening such as "I'm making a blog, so" when it names no element."""
-    found = re.match(r"(?i)(?:i'?m |i am )?\w+ing [a-z -]+?(?:[,.:]| so | and )", ask)
+    found = re.match(
+        r"(?i)(?:(?:hi|hey|hello)\W+)?(?:i'?m |i am )?\w+ing [a-z -]+?(?:[,.:]| so | and )", ask
+    )
     nouns = "|".join([*NOUNS.values(), *TAGS])
     if found and not re.search(rf"(?i)\b(?:{nouns})s?\b(?! page| app| site)", found[0]):
         return ask[found.end() :]

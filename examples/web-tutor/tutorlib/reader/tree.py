@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from html import escape
 
 
@@ -26,20 +25,22 @@ class GaveUp(Exception):
     """Its argument is the stage."""
 
 
-@dataclass(eq=False)
 class Node:
-    tag: str
-    count: int = 1
-    attributes: dict[str, str] = field(default_factory=dict)
-    text: str = ""
-    word: str = ""
-    known: bool = False
-    each: bool = False
-    bare: bool = False
-    article: bool = False
-    ordinal: int | None = None
-    parent: Node | None = None
-    children: list[Node] = field(default_factory=list)
+    def __init__(self, tag: str) -> None:
+        self.tag, self.count, self.text, self.word = tag, 1, "", ""
+        self.attributes: dict[str, str] = {}
+        self.texts: list[str] = []  # One for each repeat.
+        self.known = self.each = self.bare = self.article = self.tied = False
+        self.ordinal: int | None = None
+        self.parent: Node | None = None
+        self.children: list[Node] = []
+
+    def copy(self) -> Node:
+        twin = Node(self.tag)
+        vars(twin).update(vars(self), parent=None, children=[])
+        for child in self.children:
+            twin.adopt(child.copy())
+        return twin
 
     def adopt(self, child: Node, at: int | None = None) -> None:
         if child is self or child in self.above():
