@@ -78,6 +78,7 @@ def test_an_ask_gives_its_line_and_html_that_real_emmet_agrees_with(answer, case
         "99999 divs",
         "a div that spins",
         "a red button",
+        "make paragraphs bold",
         "4 items: tea, jam",
     ],
 )

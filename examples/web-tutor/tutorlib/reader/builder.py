@@ -221,7 +221,7 @@ class Builder:
             "." in core and "it" in core and "up" not in core and not holds(chain[0].tag, node.tag)
         ) or ("." in core and "it" in core and "up" not in core and node.tag not in BOUND):
             chain = chain[-1:]
-        if (chain[0].tag, node.tag) in _COMPANIONS and core == ["down"]:
+        if (chain[0].tag, node.tag) in _COMPANIONS and core in (["down"], [",", "down"]):
             chain = chain[:1]
         fits = [old for old in chain if holds(old.tag, node.tag) or old.tag in ONLY]
         parent = fits[0] if fits and (chain[0].tag in VOID | TEXT) else chain[0]

@@ -101,6 +101,8 @@ class Scanner(Traits):
         tag, match = found
         self.rest, word, last = self.rest[match.end() :], match[1].lower(), self.last
         if last and self.items[-1] is last and not self.opened:
+            if word in ("bold", "italic"):  # "Make paragraphs bold" asks for a style.
+                raise GaveUp("ambiguous")
             if tag in ("h2", "h3", "h4", "h5", "h6") and last.word in ("heading", "header"):
                 last.tag = tag
             heading = last.tag[1:].isdigit() and word in (
