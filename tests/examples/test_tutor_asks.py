@@ -121,6 +121,7 @@ change the color to blue in p { color: red; } => p { color: blue; }
 make the background pink in .a { color: red; } => .a { color: red; background-color: pink; }
 fix this and add the class big <p>hi => <p class="big">hi</p>
 add the class big to <p>hi</b> => <p class="big">hi</p>
+add class big and make it red <p>x</p> => <p class="big" style="color: red">x</p>
 fix <p>fine</p> => -
 fix console.log("it's fine"); => -
 remove the class big from <p class="a">hi</p> => -

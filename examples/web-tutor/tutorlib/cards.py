@@ -13,7 +13,8 @@ DECK = Path(__file__).with_suffix(".txt")
 THRESHOLD = 0.6
 LEAD = 0.1
 FILLER = frozenset(
-    stems("""a an the what whats wat waht wut which why how is are do does i my me you it its in on of to
+    stems("""a an the what whats wat waht wut which why how is are do does
+    i my me you it its in on of to
     for and or that this with use used can could would should please pls plz explain tell mean
     about when so be s t end your answer line reply name just if as one like make work exactly
     actually even hey hi thanks don dont get understand difference between vs versus again there

@@ -32,7 +32,12 @@ def modify_html(ask: str, code: str) -> str:
         and "<option" in code
     ):
         return _preselect(ask, code)
-    if wanted := _attributes(ask) or _style(ask):
+    wanted = _attributes(ask)
+    if not wanted and re.search(r"\b(?:add|give|set) (?:\w+ )?(?:class|id)\b", ask, re.I):
+        return code
+    if not wanted or re.search(r"\band\b", ask):
+        wanted |= _style(re.sub("|".join(map(re.escape, filter(None, wanted.values()))), "", ask))
+    if wanted:
         for tag in reversed(_targets(ask, tags)):
             code = code[: tag.start()] + _set(tag[0], wanted, ask) + code[tag.end() :]
         return code
