@@ -1,0 +1,166 @@
+"""A run's answer in one sentence, and how far to trust it. Plain text: formats escape it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fairtrial.reporting.layout import counted, percent, points, some_of, span
+from fairtrial.reporting.model import Comparison, Report
+
+Tone = Literal["good", "bad", "undecided", "neutral"]
+Level = Literal["ok", "caution", "problem"]
+
+_TONES: dict[str, Tone] = {"helps": "good", "hurts": "bad", "undecided": "undecided"}
+_VERBS = {"helps": "helps", "hurts": "hurts", "undecided": "is not shown to help or hurt"}
+_WIDE = 0.3
+"""A rate's interval that spans more says little."""
+
+
+@dataclass(frozen=True, slots=True)
+class TrustItem:
+    topic: str
+    level: Level
+    text: str
+    covers: str | None = None
+    """The code of the warning that it repeats."""
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    sentence: str
+    tone: Tone
+    trust: Sequence[TrustItem]
+
+
+def headline(report: Report) -> Headline:
+    sentence, tone = _answer(report)
+    if report.graded_anything and report.run.status != "complete":
+        sentence = f"So far, {sentence}"
+    elif report.graded_anything and report.proof.faulty:
+        sentence = f"By checks that have faults, {sentence}"
+    topics = (_progress, _interval, _audit, _exclusions, _holdout, _sandbox, _judge)
+    return Headline(sentence, tone, [item for topic in topics if (item := topic(report))])
+
+
+def _answer(report: Report) -> tuple[str, Tone]:
+    if not report.graded_anything:
+        return "No attempt could be graded, so there is no score.", "bad"
+    pairs = report.comparisons
+    if not pairs:
+        return _rates(report), "neutral"
+    if len(pairs) > 1:
+        return _several_lifts(pairs)
+    pair = pairs[0]
+    return f"{pair.arm} {_VERBS[pair.verdict]}: {_lift(pair)}.", _TONES[pair.verdict]
+
+
+def _lift(pair: Comparison) -> str:
+    low, high = map(points, pair.interval)
+    return (
+        f"{points(pair.lift)} points against {pair.baseline} on {counted(pair.tasks, 'task')}"
+        f" (95% interval {low} to {high})"
+    )
+
+
+def _several_lifts(pairs: Sequence[Comparison]) -> tuple[str, Tone]:
+    ranked = sorted(pairs, key=lambda pair: -pair.lift)
+    helps, hurts, undecided = ([p for p in ranked if p.verdict == verdict] for verdict in _VERBS)
+    clauses = [
+        f"{some_of([pair.arm for pair in found], 3)} {one if len(found) == 1 else many}"
+        for found, one, many in (
+            (helps, "helps", "help"),
+            (hurts, "hurts", "hurt"),
+            (undecided, "is undecided", "are undecided"),
+        )
+        if found
+    ]
+    lead = (helps or hurts[::-1] or undecided)[0]
+    tone: Tone = "neutral" if helps and hurts else _TONES[lead.verdict]
+    return f"{'; '.join(clauses)}; {lead.arm} is at {_lift(lead)}.", tone
+
+
+def _rates(report: Report) -> str:
+    scored = {name: arm for name, arm in report.arms.items() if arm.correct_rate is not None}
+    name = max(scored, key=lambda name: scored[name].correct_rate or 0.0)
+    arm = scored[name]
+    sentence = (
+        f"{name} gets {percent(arm.correct_rate)} correct on {counted(arm.tasks, 'task')}"
+        f" (95% interval {span(arm.interval)})"
+    )
+    if len(scored) == 1:
+        return f"{sentence}."
+    tied = sum(other.correct_rate == arm.correct_rate for other in scored.values()) > 1
+    return f"{sentence}, the {'joint ' * tied}highest rate of {len(scored):,} arms."
+
+
+def _progress(report: Report) -> TrustItem | None:
+    run, missing = report.run, sum(arm.missing for arm in report.arms.values())
+    lacking = f"{counted(missing, 'planned cell')} without an attempt"
+    if run.status != "complete":
+        reason = f" ({run.stop_reason})" if run.stop_reason else ""
+        return TrustItem("Run", "problem", f"{run.status.capitalize()}{reason}; {lacking}.")
+    return TrustItem("Run", "caution", f"{lacking}.") if missing and not run.stop_reason else None
+
+
+def _interval(report: Report) -> TrustItem | None:
+    if pairs := report.comparisons:
+        undecided = sum(pair.verdict == "undecided" for pair in pairs)
+        if len(pairs) > 1:
+            text = f"{len(pairs) - undecided} of {len(pairs)} lifts are clear of chance."
+        else:
+            low, high = map(points, pairs[0].interval)
+            meaning = "the lift could be chance" if undecided else "clear of zero"
+            text = f"{low} to {high} points: {meaning}."
+        return TrustItem("Interval", "caution" if undecided else "ok", text)
+    widths = [arm.interval[1] - arm.interval[0] for arm in report.arms.values() if arm.interval]
+    if not widths:
+        return None
+    text = f"{'Up to ' * (len(widths) > 1)}{max(widths) * 100:.0f} points wide"
+    if max(widths) > _WIDE:
+        return TrustItem("Interval", "caution", f"{text}: too few tasks for a precise rate.")
+    return TrustItem("Interval", "ok", f"{text}.")
+
+
+def _audit(report: Report) -> TrustItem:
+    proof, tasks = report.proof, counted(len(report.plan.tasks), "task")
+    if proof.faulty:
+        text = f"Faulty on {proof.faulty:,} of {tasks}: {some_of(proof.faulty_tasks, 3)}."
+        return TrustItem("Checks", "problem", text)
+    if proof.unproven:
+        text = f"Unproven on {proof.unproven:,} of {tasks}: not shown to tell good from bad."
+        return TrustItem("Checks", "caution", text)
+    return TrustItem("Checks", "ok", f"Proven against known answers on {tasks}.")
+
+
+def _exclusions(report: Report) -> TrustItem:
+    arms = report.arms.values()
+    excluded, attempts = sum(arm.excluded for arm in arms), sum(arm.attempts for arm in arms)
+    if not excluded:
+        return TrustItem("Exclusions", "ok", "None: every attempt counts.")
+    text = f"{excluded:,} of {counted(attempts, 'attempt')} left out, through no fault of the arm."
+    return TrustItem("Exclusions", "problem" if excluded * 10 > attempts else "caution", text)
+
+
+def _holdout(report: Report) -> TrustItem | None:
+    held = sum(task.split == "holdout" for task in report.plan.tasks.values())
+    if seen := next((w for w in report.warnings if w.code == "holdout_seen"), None):
+        return TrustItem("Holdout", "problem", f"{seen.message}.", seen.code)
+    if not held:
+        return None
+    return TrustItem("Holdout", "ok", f"{counted(held, 'task')}, unseen before this report.")
+
+
+def _sandbox(report: Report) -> TrustItem:
+    if report.run.sandbox == "none":
+        text = "None: arms and answers could reach the checks and your files."
+        return TrustItem("Sandbox", "problem", text, "no_sandbox")
+    return TrustItem("Sandbox", "ok", f"Confined by {report.run.sandbox}.")
+
+
+def _judge(report: Report) -> TrustItem | None:
+    judge = report.judge
+    if judge is None:
+        return None
+    if not judge.rulings.asked:
+        return TrustItem("Judge", "caution", "Not measured, so its scores are unproven.")
+    return TrustItem("Judge", "caution" if judge.unproven_tasks else "ok", f"It {judge.rulings}.")
