@@ -17,6 +17,7 @@ from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof,
 from fairtrial.reporting.prompts import prompt_notices
 from fairtrial.reporting.questions import role_notices, summarise_roles
 from fairtrial.reporting.reach import reaches
+from fairtrial.reporting.skill_history import skill_history
 from fairtrial.reporting.skill_use import skill_notices, summarise_skills
 from fairtrial.reporting.tags import index_tags, telling_tags
 from fairtrial.reporting.tallies import grouped
@@ -81,6 +82,7 @@ def build_report(
         matrix=grids(by_arm, plan),
         roles=roles,
         judge=judge,
+        skill_history=skill_history(store, run, cells),
     )
 
 

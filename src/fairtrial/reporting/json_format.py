@@ -31,6 +31,9 @@ def as_json(report: Report) -> dict[str, Any]:
         "ranking": [asdict(rank) for rank in report.ranking],
         "comparisons": [asdict(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},
+        "skill_history": {
+            arm: [asdict(run) for run in runs] for arm, runs in report.skill_history.items()
+        },
         "reach": [asdict(reach) for reach in report.reach],
         "matrix": {arm: asdict(grid) for arm, grid in report.matrix.items()},
         "clusters": [asdict(cluster) for cluster in report.clusters],

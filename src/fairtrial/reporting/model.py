@@ -8,6 +8,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Notice, Plan, Status
 from fairtrial.reporting.judge import JudgeSummary
 from fairtrial.reporting.questions import RoleSummary
+from fairtrial.reporting.skill_run import SkillRun
 
 Interval = tuple[float, float]
 
@@ -275,6 +276,8 @@ class Report:
     roles: Mapping[str, RoleSummary]
     """The arms that were asked something but are not on trial."""
     judge: JudgeSummary | None
+    skill_history: Mapping[str, Sequence[SkillRun]]
+    """By arm, oldest first."""
 
     @property
     def graded_anything(self) -> bool:

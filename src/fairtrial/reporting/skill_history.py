@@ -1,0 +1,74 @@
+"""How each arm with a skill has done over the suite's runs, up to this one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fairtrial.core.baselines import baseline_of
+from fairtrial.core.run import Cell, Run
+from fairtrial.reporting.comparisons import compare_arms
+from fairtrial.reporting.skill_run import SkillRun
+from fairtrial.reporting.tallies import by_task, grouped, mean_and_interval, shares_correct
+from fairtrial.store import Store
+
+_MOST_RUNS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class _Trial:
+    result: SkillRun
+    tasks: frozenset[str]
+    attempts: frozenset[int | None]
+
+    def repeats(self, other: "_Trial") -> bool:
+        """The same attempts, graded alike, are not a second measurement."""
+        renamed = replace(self.result, run=other.result.run, started=other.result.started)
+        return self.attempts == other.attempts and renamed == other.result
+
+
+def skill_history(store: Store, run: Run, cells: Sequence[Cell]) -> dict[str, list[SkillRun]]:
+    """Oldest first. Empty for a run without skills, whose past is then never read."""
+    trials: dict[str, list[_Trial]] = {n: [] for n, arm in run.plan.arms.items() if arm.skills}
+    for each in _latest_runs(store, run) if trials else ():
+        for arm, trial in _trials(each, cells if each is run else store.cells(each)):
+            if arm in trials and not (trials[arm] and trial.repeats(trials[arm][-1])):
+                trials[arm].append(trial)
+    return {
+        arm: [replace(t.result, same_tasks=t.tasks == own[0].tasks) for t in reversed(own)]
+        for arm, own in trials.items()
+        if own
+    }
+
+
+def _latest_runs(store: Store, run: Run | None) -> Iterator[Run]:
+    for _ in range(_MOST_RUNS):
+        if run is None:
+            return
+        yield run
+        run = store.previous_run(run)
+
+
+def _trials(run: Run, cells: Sequence[Cell]) -> Iterator[tuple[str, _Trial]]:
+    plan = run.plan
+    by_arm = grouped(cells, lambda cell: cell.slot.arm)
+    shares = {arm: shares_correct(by_task(own)) for arm, own in by_arm.items()}
+    pairs = {pair.arm: pair for pair in compare_arms(by_arm, plan)[0]}
+    for arm, info in plan.arms.items():
+        rate, interval = mean_and_interval(shares.get(arm, {}), plan)
+        if not info.skills or rate is None or interval is None:
+            continue
+        baseline, pair = baseline_of(arm, plan.arms), pairs.get(arm)
+        theirs = shares.get(baseline, {}) if baseline else {}
+        result = SkillRun(
+            run=run.name,
+            started=run.started,
+            version=info.skill_version,
+            tasks=len(shares[arm]),
+            correct_rate=rate,
+            interval=interval,
+            baseline_rate=mean_and_interval(theirs, plan)[0],
+            lift=pair.lift if pair else None,
+            lift_interval=pair.interval if pair else None,
+            verdict=pair.verdict if pair else None,
+        )
+        attempts = frozenset(cell.attempt_id for cell in by_arm[arm])
+        yield arm, _Trial(result, frozenset(shares[arm]), attempts)
