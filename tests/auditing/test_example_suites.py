@@ -50,6 +50,8 @@ def test_an_example_suite_audits_with_no_fault(name, tmp_path):
     if "postgres" in name and not has_postgres:
         pytest.skip("PostgreSQL is not installed")
     suite = fairtrial.load(ROOT / name, arms=False, store=tmp_path)
+    if "web-tutor" in name:  # the phrasings of one label share its checks
+        suite = replace(suite, tasks=list({task.group: task for task in suite.tasks}.values()))
     audit = fairtrial.audit(suite, AuditOptions(mutants=0))
     assert audit.faults == []
     assert {task.standing for task in audit.tasks.values() if not task.unasked} == {"proven"}

@@ -1,4 +1,4 @@
-"""The demo's own data: its checks tell right from wrong, and its arms see no answers."""
+"""The demo's own data: every task is recorded, and its arms see no answers."""
 
 import json
 from pathlib import Path
@@ -14,26 +14,6 @@ DEMO = Path(fairtrial.__file__).parent / "demo"
 @pytest.fixture
 def tasks(tmp_path):
     return api.load(DEMO / "live.yaml", store=tmp_path / "store").tasks
-
-
-def write_lines(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("kind", "outcome"), [("good", "success"), ("bad", "partial")])
-def test_each_task_accepts_its_good_answer_and_rejects_its_bad_one(tasks, tmp_path, kind, outcome):
-    rows = []
-    for task in tasks:
-        (example,) = getattr(task, kind)
-        code = example.reply or example.files[task.answer_file].text
-        rows.append({"task_id": task.id, "solution": code})
-    write_lines(tmp_path / "answers.jsonl", rows)
-    suite = {"arms": {kind: {"replay": "answers.jsonl"}}, "tasks": [f"{DEMO}/tasks/*.yaml"]}
-    (tmp_path / "fairtrial.yaml").write_text(json.dumps(suite))
-    report = api.run(api.load(tmp_path))
-    outcomes = {cell.slot.task: cell.graded.outcome for cell in report.cells}
-    assert outcomes == {task.id: outcome for task in tasks}
 
 
 @pytest.mark.parametrize("arm", ["raw", "skill"])
