@@ -69,6 +69,13 @@ _DEFAULTS = RunOptions()
 _USUAL_NAMES = ("fairtrial.yaml", "fairtrial.yml", "intermix.yaml", "intermix.yml")
 
 
+def json_schema(*, task_file: bool = False) -> dict[str, object]:
+    """Of a suite file or a task file, with the arms, checks and imports that are installed."""
+    from fairtrial.suite.json_schema import suite_schema
+
+    return suite_schema(_REGISTRIES, task_file=task_file)
+
+
 def load(
     path: AnyPath | None = None,
     *,

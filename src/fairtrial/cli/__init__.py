@@ -9,6 +9,7 @@ import typer
 
 from fairtrial.cli import (
     auditing,
+    editors,
     ledger,
     linting,
     machine,
@@ -43,6 +44,7 @@ for _command in (
     reading.archive,
     linting.lint_wiki,
     machine.doctor,
+    editors.schema,
     serving.mcp,
     running.demo,
 ):

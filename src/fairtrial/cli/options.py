@@ -44,7 +44,12 @@ Tasks = Annotated[
 ]
 SandboxName = Annotated[
     str,
-    Option("--sandbox", metavar="auto|bubblewrap|none", help="With none, code runs unconfined."),
+    Option(
+        "--sandbox",
+        metavar="auto|bubblewrap|none",
+        help="With none, code runs unconfined.",
+        autocompletion=lambda: ["auto", "bubblewrap", "none"],
+    ),
 ]
 Bead = Annotated[
     str | None, Option("--bead", metavar="ID", help="File each failure cluster under this bead.")

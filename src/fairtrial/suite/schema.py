@@ -36,6 +36,10 @@ TextFiles = dict[WorkspacePath, Annotated[str, BeforeValidator(lambda v: "" if v
 _Content = WrapValidator(lambda v, text: v if isinstance(v, File) else text("" if v is None else v))
 StartingFiles = dict[WorkspacePath, Annotated[str, _Content]]
 Split = Literal["dev", "holdout"]
+SCAFFOLD_SPELLINGS = {
+    **dict.fromkeys(("workspace", "folder", "dir", "project"), "path"),
+    "services": "service",
+}
 
 
 class ExampleSettings(Settings):
@@ -66,8 +70,7 @@ class ScaffoldSettings(Settings):
     def _other_spellings(cls, value: object) -> object:
         if not isinstance(value, dict):
             return {"path": value}
-        same = dict.fromkeys(("workspace", "folder", "dir", "project"), "path")
-        same["services"] = "service"
+        same = SCAFFOLD_SPELLINGS
         return {key if same.get(key) in value else same.get(key, key): value[key] for key in value}
 
 

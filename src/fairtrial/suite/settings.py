@@ -81,11 +81,11 @@ def parse_duration(written: object) -> float:
     return seconds
 
 
-def _listed(value: object) -> object:
+def as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
 WorkspacePath = Annotated[str, AfterValidator(_inside)]
 Duration = Annotated[float, BeforeValidator(parse_duration, json_schema_input_type=float | str)]
-OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(as_list)]

@@ -10,8 +10,8 @@ from fairtrial.core.task import Task
 from fairtrial.suite.document import Spot
 from fairtrial.suite.schema import StepSettings, TaskSettings
 
-_OF_A_STEP = ("prompt", "good", "bad")
-_OF_THE_SCENARIO = (
+OF_A_STEP = ("prompt", "good", "bad")
+OF_THE_SCENARIO = (
     *("workspace", "setup", "scaffold", "split", "group"),
     *("repos", "base_commit", "steps"),
 )
@@ -46,14 +46,14 @@ class Step:
 
 
 def scenario_problems(scenario: Spot) -> Iterator[Problem]:
-    for key in filter(scenario.has, _OF_A_STEP):
+    for key in filter(scenario.has, OF_A_STEP):
         yield scenario.at(key).problem(f"a task with 'steps' has no '{key}'; give it to a step")
     steps = scenario.entries("steps")
     if not steps:
         yield scenario.at("steps").problem("'steps' is empty")
     earlier: list[str] = []
     for step in steps:
-        for key in filter(step.has, _OF_THE_SCENARIO):
+        for key in filter(step.has, OF_THE_SCENARIO):
             yield step.at(key).problem(f"a step has no '{key}'; give it to the scenario")
         prompt = str(step.value["prompt"]) if step.has("prompt") else ""
         for name in dict.fromkeys(QUOTED_REPLY.findall(prompt)):
