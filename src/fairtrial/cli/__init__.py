@@ -1,6 +1,5 @@
 """The command line: a thin door to `fairtrial.api`. Commands import what they need when called."""
 
-import io
 import os
 import signal
 import sys
@@ -21,6 +20,7 @@ from fairtrial.cli import (
     starting,
 )
 from fairtrial.cli.options import Exit
+from fairtrial.cli.terminal import guard_streams
 from fairtrial.core.errors import FairtrialError, InputError
 
 app = typer.Typer(
@@ -70,9 +70,7 @@ def _options(
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    guard_streams()
     # A CI runner cancels with SIGTERM, and a shell starts background jobs with SIGINT ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
@@ -91,10 +89,8 @@ def main() -> None:
 
 
 def _complain(error: Exception) -> None:
-    from fairtrial.reporting.layout import printable
-
     problems = error.problems if isinstance(error, InputError) else [error]
     for problem in problems[:50]:
-        print(f"error: {printable(str(problem))}", file=sys.stderr)
+        print(f"error: {problem}", file=sys.stderr)
     if len(problems) > 50:
         print(f"and {len(problems) - 50:,} more", file=sys.stderr)

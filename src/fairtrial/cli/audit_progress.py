@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from fairtrial.auditing.model import AuditWatcher, TaskAudit
 from fairtrial.cli.output import say
+from fairtrial.cli.terminal import unguarded
 from fairtrial.reporting.layout import counted
 
 _MOST_LINES = 10
@@ -19,7 +20,7 @@ def audit_progress() -> Iterator[AuditWatcher]:
         yield _Progress(redraws)
     finally:
         if redraws:
-            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE, end="", file=unguarded(sys.stderr), flush=True)
 
 
 class _Progress(AuditWatcher):
@@ -38,6 +39,6 @@ class _Progress(AuditWatcher):
         graded = counted(self._probes, "answer")
         line = f"Task {self._done}/{self._total}: {graded} graded, {self._faulty} faulty"
         if self._redraws:
-            print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+            print(_CLEAR_LINE + line, end="", file=unguarded(sys.stderr), flush=True)
         elif self._done % max(1, self._total // _MOST_LINES) == 0:
             say(line)

@@ -1,12 +1,12 @@
 """The command that tests the checks."""
 
-import sys
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Option
 
+from fairtrial.cli.destination import Output, format_for, write
 from fairtrial.cli.options import Exit, SandboxName, StorePath, SuitePath, Tasks
 from fairtrial.cli.output import say
 
@@ -32,7 +32,8 @@ def audit(
     no_mutants: Annotated[bool, Option("--no-mutants", help="Try no mutants.")] = False,
     everything: Annotated[bool, Option("--all", help="List every finding.")] = False,
     sandbox: SandboxName = "auto",
-    form: Annotated[AuditFormat, Option("--format", help="How to print it.")] = AuditFormat.TEXT,
+    form: Annotated[AuditFormat | None, Option("--format", help="How to print it.")] = None,
+    output: Output = None,
 ) -> None:
     """Test the checks, and the judge if one is set; exits 1 on a fault."""
     from fairtrial import api
@@ -54,8 +55,8 @@ def audit(
     except KeyboardInterrupt:
         say("Interrupted. Finished tasks are kept; audit again to go on.")
         raise typer.Exit(Exit.INTERRUPTED) from None
-    if form is AuditFormat.JSON:
-        sys.stdout.write(json_format.render(result))
+    if (form or format_for(output, {".json": AuditFormat.JSON}, None)) is AuditFormat.JSON:
+        write(output, json_format.render(result))
     else:
-        sys.stdout.write(text_format.render(result, everything=everything))
+        write(output, text_format.render(result, everything=everything))
     raise typer.Exit(Exit.FINISHED if result.passed else Exit.FAILED)

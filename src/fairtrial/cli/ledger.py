@@ -1,11 +1,11 @@
 """The ledger, and the notes in it."""
 
-import sys
 from enum import StrEnum
 from typing import Annotated
 
 from typer import BadParameter, Option
 
+from fairtrial.cli.destination import Output, format_for, write
 from fairtrial.cli.options import Note, RunName, StorePath, SuitePath
 from fairtrial.core.errors import FairtrialError, suggestion
 
@@ -18,9 +18,8 @@ class LedgerFormat(StrEnum):
 def ledger(
     suite: SuitePath = None,
     store: StorePath = None,
-    form: Annotated[LedgerFormat, Option("--format", help="How to print it.")] = (
-        LedgerFormat.MARKDOWN
-    ),
+    form: Annotated[LedgerFormat | None, Option("--format", help="How to print it.")] = None,
+    output: Output = None,
     note: Note = None,
     run: RunName = None,
     task: Annotated[
@@ -43,4 +42,5 @@ def ledger(
             with Store(opened.folder, write=True) as writable:
                 writable.add_run_note(chosen, note, task)
         rows = list(ledger_rows(opened))
-    sys.stdout.write(ledger_csv(rows) if form is LedgerFormat.CSV else ledger_markdown(rows))
+    form = form or format_for(output, {".csv": LedgerFormat.CSV}, LedgerFormat.MARKDOWN)
+    write(output, ledger_csv(rows) if form is LedgerFormat.CSV else ledger_markdown(rows))

@@ -7,25 +7,45 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairtrial.cli.options import Exit, ReportFormat
+from fairtrial.cli.destination import write
+from fairtrial.cli.formats import Delivery, RunFormat, from_store
+from fairtrial.cli.options import Exit
+from fairtrial.cli.terminal import takes_colour, unguarded
 
 if TYPE_CHECKING:
     from fairtrial.core.forecast import Forecast
     from fairtrial.reporting.model import Report
 
 
-def print_report(
-    report: Report, form: ReportFormat, suite: Path | None, store: Path | None
-) -> None:
-    from fairtrial import api
-    from fairtrial.reporting import json_format, text_format
+def print_report(report: Report, wanted: Delivery, suite: Path | None, store: Path | None) -> None:
+    from fairtrial.reporting.headline import headline
 
-    if form is not ReportFormat.TEXT:
-        api.record_reported(report, suite, store)
-    if form is ReportFormat.JSON:
-        sys.stdout.write(json_format.render(report))
+    text = _drawn(report, wanted, suite, store)
+    if wanted.output:
+        say(headline(report).sentence)
+        write(wanted.output, text)
+    elif wanted.form is RunFormat.TEXT or not sys.stdout.isatty():
+        # Each form has made its text safe in its own way, which a second escaping could break.
+        unguarded(sys.stdout).write(text)
     else:
-        sys.stdout.write(text_format.render(report, where=suite_arguments(suite, store)))
+        sys.stdout.write(text)
+
+
+def _drawn(report: Report, wanted: Delivery, suite: Path | None, store: Path | None) -> str:
+    from fairtrial import api
+    from fairtrial.reporting import json_format, markdown_format, text_format
+
+    where = suite_arguments(suite, store)
+    match wanted.form:
+        case RunFormat.TEXT:
+            colour = not wanted.output and takes_colour(sys.stdout)
+            return text_format.render(report, where=where, colour=colour)
+        case RunFormat.MARKDOWN:
+            return markdown_format.render(report, where=where)
+        case RunFormat.JSON:
+            api.record_reported(report, suite, store)
+            return json_format.render(report)
+    return from_store(report, wanted, suite, store)
 
 
 def file_tickets(report: Report, suite: Path | None, store: Path | None, bead: str | None) -> None:
@@ -35,10 +55,11 @@ def file_tickets(report: Report, suite: Path | None, store: Path | None, bead: s
         say(filing.message)
 
 
-def print_forecast(forecast: Forecast, form: ReportFormat) -> None:
+def print_forecast(forecast: Forecast, wanted: Delivery) -> None:
     from fairtrial.reporting.forecast import forecast_json, forecast_text
 
-    print(forecast_json(forecast) if form is ReportFormat.JSON else forecast_text(forecast))
+    draw = forecast_json if wanted.form is RunFormat.JSON else forecast_text
+    write(wanted.output, f"{draw(forecast)}\n")
 
 
 def suite_arguments(suite: Path | None, store: Path | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fairtrial.cli.output import say
+from fairtrial.cli.terminal import unguarded
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Slot
 from fairtrial.engine.options import Watcher
@@ -76,7 +77,7 @@ class _Bar(_Lines):
             bars.MofNCompleteColumn(),
             bars.TimeElapsedColumn(),
             bars.TextColumn("{task.description}"),
-            console=Console(stderr=True),
+            console=Console(file=unguarded(sys.stderr)),
             transient=True,
             redirect_stdout=False,
         )

@@ -7,6 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from fairtrial.cli.destination import Output, writing
+from fairtrial.cli.formats import AnyFormat, ShowHoldout, delivery
 from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import Arms, Bead, Format, ReportFormat, RunName, StorePath, SuitePath
 from fairtrial.cli.output import file_tickets, print_report
@@ -31,7 +33,9 @@ def report(
     run: RunName = None,
     against: Against = None,
     by: By = None,
-    form: Format = ReportFormat.TEXT,
+    form: AnyFormat = None,
+    output: Output = None,
+    show_holdout: ShowHoldout = False,
     reprice: Annotated[bool, Option("--reprice", help="Use today's prices.")] = False,
     bead: Bead = None,
     fail_under: FailUnder = None,
@@ -40,8 +44,9 @@ def report(
     """Report a stored run."""
     from fairtrial import api
 
+    wanted = delivery(form, output, show_holdout)
     found = api.report(suite, store=store, run=run, against=against, by=by or (), reprice=reprice)
-    print_report(found, form, suite, store)
+    print_report(found, wanted, suite, store)
     file_tickets(found, suite, store, bead)
     if fail_under is not None or require:
         raise Exit(gated_status(found, fail_under, require))
@@ -88,6 +93,7 @@ def export(
     form: Annotated[
         ExportFormat, Option("--format", help="atif: each line is a Harbor trajectory.")
     ] = ExportFormat.JSONL,
+    output: Output = None,
 ) -> None:
     """Print every attempt of a run as JSON Lines."""
     from fairtrial import api
@@ -96,7 +102,7 @@ def export(
     from fairtrial.reporting.transcripts import trajectory
 
     as_json = trajectory if form is ExportFormat.ATIF else attempt_json
-    with api.open_store(suite, store) as opened:
+    with api.open_store(suite, store) as opened, writing(output) as file:
         seen = set()
         for chosen in reversed(opened.runs()) if every_run else [opened.run(run)]:
             if every_run and not set(arm or ()) <= chosen.plan.arms.keys():
@@ -106,7 +112,7 @@ def export(
             for cell, stored in attempts_of(opened, chosen, arms=arm or ()):
                 if (stored.id, cell.slot) not in seen:
                     seen.add((stored.id, cell.slot))
-                    print(json.dumps(as_json(chosen, cell, stored)))
+                    print(json.dumps(as_json(chosen, cell, stored)), file=file)
 
 
 def archive(suite: SuitePath = None, store: StorePath = None, run: RunName = None) -> None:

@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from fairtrial.cli.destination import Output
+from fairtrial.cli.formats import AnyFormat, RunFormat, ShowHoldout, delivery
 from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import (
     Arms,
     Bead,
-    Format,
     Jobs,
     NewName,
     Note,
-    ReportFormat,
     RunName,
     SandboxName,
     StorePath,
@@ -52,7 +52,9 @@ def run(
         int | None, Option(metavar="N", help="Of --until's order of tasks. Default: 0.")
     ] = None,
     sandbox: SandboxName = "auto",
-    form: Format = ReportFormat.TEXT,
+    form: AnyFormat = None,
+    output: Output = None,
+    show_holdout: ShowHoldout = False,
     fail_under: FailUnder = None,
     require: Require = None,
     agent: Annotated[str | None, Option(metavar="NAME", help="Use this agent program.")] = None,
@@ -71,6 +73,9 @@ def run(
     from fairtrial.cli.progress import progress
     from fairtrial.cli.resuming import starts_fresh
 
+    wanted = delivery(form, output, show_holdout)
+    if dry_run and wanted.form not in (RunFormat.TEXT, RunFormat.JSON):
+        raise typer.BadParameter(f"--dry-run prints text or json, not {wanted.form}")
     options = api.RunOptions(
         name=name,
         jobs=jobs,
@@ -87,13 +92,13 @@ def run(
     overrides = api.Overrides(agent, model, options.arms, command)
     loaded = api.load(suite, store=store, overrides=overrides)
     if dry_run:
-        print_forecast(api.dry_run(loaded, options), form)
+        print_forecast(api.dry_run(loaded, options), wanted)
         return
     if not (fresh or only) and starts_fresh(loaded):
         options = replace(options, fresh=True)
     with progress(loaded) as watcher:
         report = api.run(loaded, options, watcher)
-    print_report(report, form, suite, store)
+    print_report(report, wanted, suite, store)
     if report.run.status != "interrupted":
         file_tickets(report, suite, store, bead)
     raise typer.Exit(gated_status(report, fail_under, require))
@@ -108,7 +113,9 @@ def regrade(
     task: Tasks = None,
     fresh: Annotated[bool, Option("--fresh", help="Redo unchanged checks and rulings.")] = False,
     sandbox: SandboxName = "auto",
-    form: Format = ReportFormat.TEXT,
+    form: AnyFormat = None,
+    output: Output = None,
+    show_holdout: ShowHoldout = False,
     fail_under: FailUnder = None,
     require: Require = None,
 ) -> None:
@@ -116,11 +123,12 @@ def regrade(
     from fairtrial import api
     from fairtrial.cli.progress import progress
 
+    wanted = delivery(form, output, show_holdout)
     options = api.RunOptions(name=name, jobs=jobs, tasks=task or (), fresh=fresh, sandbox=sandbox)
     loaded = api.load(suite, store=store, arms=False)
     with progress(loaded) as watcher:
         report = api.regrade(loaded, options, watcher, run=run)
-    print_report(report, form, suite, store)
+    print_report(report, wanted, suite, store)
     raise typer.Exit(gated_status(report, fail_under, require))
 
 
@@ -133,13 +141,16 @@ def demo(
     store: StorePath = None,
     jobs: Jobs = None,
     sandbox: SandboxName = "auto",
-    form: Format = ReportFormat.TEXT,
+    form: AnyFormat = None,
+    output: Output = None,
+    show_holdout: ShowHoldout = False,
 ) -> None:
     """Run the built-in example: does a skill help a small model?"""
     from fairtrial import api
     from fairtrial.cli.demo import INTRODUCTION, next_steps, unpack
     from fairtrial.cli.progress import progress
 
+    wanted = delivery(form, output, show_holdout)
     if base_url and not model:
         raise typer.BadParameter("--base-url needs --model")
     suite = unpack(folder, model, base_url)
@@ -147,6 +158,6 @@ def demo(
         loaded = api.load(suite, store=store)
         say(INTRODUCTION)
         report = api.run(loaded, api.RunOptions(jobs=jobs, sandbox=sandbox), watcher)
-    print_report(report, form, suite, store)
-    (print if form is ReportFormat.TEXT else say)(next_steps(suite.parent))
+    print_report(report, wanted, suite, store)
+    (print if wanted.form is RunFormat.TEXT and not output else say)(next_steps(suite.parent))
     raise typer.Exit(exit_status(report))

@@ -8,7 +8,10 @@ WIDTH = 80
 _LABEL_WIDTH = 36
 
 # Control characters, direction overrides and lone surrogates could drive a terminal or break it.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# XML forbids them, and the last two.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:
@@ -30,6 +33,13 @@ def wrap(text: str, first: str = "", rest: str | None = None) -> list[str]:
 def clip(text: str, width: int) -> str:
     line = " ".join(printable(text[: width * 4]).split())
     return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def excerpt(text: str, most: int) -> str:
+    """The start of a text, safe to print and with its lines kept."""
+    start = printable(text[: most + 1])
+    whole = len(text) <= most and len(start) <= most
+    return start if whole else f"{start[:most]}... (cut; {len(text):,} characters in all)"
 
 
 def table(rows: Sequence[Sequence[str]], *, left: int = 1, indent: str = "") -> list[str]:

@@ -1,6 +1,5 @@
 """A row for each run and step: how an agent's upkeep of its files fares over time."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, fields
 
@@ -8,11 +7,10 @@ from fairtrial.core.attempt import ArmInfo
 from fairtrial.core.grade import Grade
 from fairtrial.core.run import Cell, Run
 from fairtrial.reporting.layout import printable
+from fairtrial.reporting.markdown import escaped
 from fairtrial.reporting.prompts import reworded
 from fairtrial.reporting.spreadsheet import csv_text
 from fairtrial.store import Store
-
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,5 +101,5 @@ def _result(grade: Grade) -> str:
 
 
 def _escaped(cell: object) -> str:
-    lines = (_MARKUP.sub(r"\\\g<0>", printable(line)) for line in str(cell).splitlines())
+    lines = (escaped(printable(line)) for line in str(cell).splitlines())
     return "<br>".join(lines)

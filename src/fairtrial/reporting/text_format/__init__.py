@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from fairtrial.reporting.headline import headline
+from fairtrial.reporting.layout import printable, wrap
 from fairtrial.reporting.model import Report
 from fairtrial.reporting.text_format import (
     advice,
@@ -19,11 +21,27 @@ from fairtrial.reporting.text_format import (
     totals,
     trust,
 )
+from fairtrial.reporting.text_format.colour import Style, painted, style_of
 
 
-def render(report: Report, *, where: str = "") -> str:
+def render(report: Report, *, where: str = "", colour: bool = False) -> str:
     """`where` is what a suggested command needs in order to find this suite and store."""
-    sections: list[Iterable[str]] = [
+    top = headline(report)
+    sections: list[tuple[Iterable[str], Style | None]] = [
+        (wrap(top.sentence), style_of(top.tone)),
+        *((lines, None) for lines in _figures(report)),
+        (advice.warnings(report), Style.WARNING),
+        (advice.what_next(report, where), Style.BOLD),
+    ]
+    blocks = []
+    for lines, style in sections:
+        safe = map(printable, lines)
+        blocks.append("\n".join(painted(safe, style) if colour and style else safe))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _figures(report: Report) -> list[Iterable[str]]:
+    return [
         [*heading.heading(report), *trust.proof(report)],
         totals.arms(report),
         totals.denominators(report),
@@ -41,7 +59,4 @@ def render(report: Report, *, where: str = "") -> str:
         failures.not_correct(report),
         trust.unanimous(report),
         changes.delta(report),
-        advice.warnings(report),
-        advice.next_step(report, where),
     ]
-    return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"

@@ -20,6 +20,10 @@ _ROWS = 12
 def by_tag(report: Report, tag: str) -> Iterator[str]:
     most = None if report.tags_chosen else max(3, _ROWS // len(report.arms))
     tables = {name: arm.by_tag[tag] for name, arm in report.arms.items() if tag in arm.by_tag}
+    if not report.tags_chosen:
+        tables = {
+            n: {v: row for v, row in own.items() if row.attempts} for n, own in tables.items()
+        }
     if not tables or not report.graded_anything:
         return
     several = len(report.arms) > 1

@@ -18,8 +18,6 @@ def denominators(report: Report) -> Iterator[str]:
     for name, arm in report.arms.items():
         if sentences := _unanswered(arm):
             yield from wrap(f"{name}: {' '.join(sentences)}", rest="  ")
-    if not report.graded_anything:
-        yield "No attempt could be graded, so there is no score."
 
 
 def _unanswered(arm: ArmSummary) -> list[str]:

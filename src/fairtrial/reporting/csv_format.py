@@ -1,0 +1,41 @@
+"""The report as a table for a spreadsheet: a row for each attempt, a column for each check."""
+
+from collections.abc import Sequence
+
+from fairtrial.core.run import Cell
+from fairtrial.reporting.evidence import reason, withheld
+from fairtrial.reporting.layout import excerpt, printable
+from fairtrial.reporting.model import Report
+from fairtrial.reporting.spreadsheet import csv_text
+
+_LONGEST_CELL = 16_000
+"""Excel's cells hold 32,767 UTF-16 units, and a character may take two."""
+
+_COLUMNS = (
+    *("run", "task", "repo", "arm", "repeat", "split", "outcome", "verdict", "score"),
+    *("cost", "input_tokens", "output_tokens", "seconds", "reused", "detail", "answer"),
+)
+
+
+def render(report: Report) -> str:
+    tags = sorted({tag for task in report.plan.tasks.values() for tag in task.tags})
+    checks = list(dict.fromkeys(check for arm in report.arms.values() for check in arm.by_check))
+    heading = [*_COLUMNS, *(f"tag:{tag}" for tag in tags), *(f"check:{id_}" for id_ in checks)]
+    rows = (_row(report, cell, tags, checks) for cell in report.cells)
+    return csv_text([map(printable, heading), *rows])
+
+
+def _row(report: Report, cell: Cell, tags: Sequence[str], checks: Sequence[str]) -> list[object]:
+    task, graded, usage = report.plan.tasks[cell.slot.task], cell.graded, cell.usage
+    assert graded is not None
+    scores = {grade.id: grade.finding.score for grade in graded.grades if grade.finding.judged}
+    values = [
+        *(report.run.name, task.name or cell.slot.task, task.repo, cell.slot.arm, cell.slot.repeat),
+        *(task.split, graded.outcome.value, graded.outcome.verdict.value, graded.score),
+        *(usage.cost, usage.input_tokens, usage.output_tokens, round(cell.seconds, 3), cell.reused),
+        reason(cell, report.plan),
+        "" if withheld(cell, report.plan) else graded.answer,
+        *(", ".join(task.tags.get(tag, ())) for tag in tags),
+        *map(scores.get, checks),
+    ]
+    return [excerpt(value, _LONGEST_CELL) if isinstance(value, str) else value for value in values]

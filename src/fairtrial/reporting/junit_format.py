@@ -1,0 +1,97 @@
+"""The report as JUnit XML: a test suite for each arm, and a test case for each attempt."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from fairtrial.core.outcome import Verdict
+from fairtrial.core.run import Cell, Plan
+from fairtrial.reporting.evidence import reason, withheld
+from fairtrial.reporting.layout import clip, counted, excerpt, printable
+from fairtrial.reporting.model import Report
+from fairtrial.reporting.tallies import grouped
+
+_MARKS = {
+    Verdict.WRONG: "failure",
+    Verdict.ABSTAINED: "failure",
+    Verdict.FAILED: "error",
+    Verdict.EXCLUDED: "skipped",
+}
+_LONGEST_MESSAGE = 500
+_LONGEST_TEXT = 4_000
+
+
+def render(report: Report) -> str:
+    root = Element("testsuites", name=printable(report.run.name))
+    by_arm = grouped(report.cells, lambda cell: cell.slot.arm)
+    root.extend(_suite(report, arm, by_arm.get(arm, ())) for arm in report.arms)
+    _add_totals(root)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _suite(report: Report, arm: str, cells: Sequence[Cell]) -> Element:
+    suite = Element("testsuite", name=printable(arm), timestamp=report.run.started[:19])
+    properties = SubElement(suite, "properties")
+    for name, value in _figures(report, arm):
+        if value is not None:
+            SubElement(properties, "property", name=name, value=printable(str(value)))
+    group = printable(f"{report.plan.suite}.{arm}")
+    repeated = any(cell.slot.repeat for cell in cells)
+    for cell in cells:
+        name = printable(cell.slot.task) + f" [{cell.slot.repeat}]" * repeated
+        case = SubElement(suite, "testcase", classname=group, name=name, time=f"{cell.seconds:.3f}")
+        _explain(case, cell, report.plan)
+    if unfinished := _unfinished(report, arm):
+        case = SubElement(suite, "testcase", classname=group, name="(whole run)", time="0.000")
+        SubElement(case, "error", type="incomplete", message=printable(unfinished))
+    _add_totals(suite)
+    return suite
+
+
+def _unfinished(report: Report, arm: str) -> str | None:
+    """A run that was cut short, or that counted nothing, must not show as all green."""
+    summary, run = report.arms[arm], report.run
+    if run.status != "complete":
+        cause = f" ({run.stop_reason})" if run.stop_reason else ""
+        return f"{run.status}{cause}; {counted(summary.missing, 'cell')} without an attempt"
+    return "no attempt could be graded" if summary.attempts == summary.excluded else None
+
+
+def _figures(report: Report, arm: str) -> Iterator[tuple[str, object]]:
+    summary = report.arms[arm]
+    yield "baseline", str(report.plan.arms[arm].baseline).lower()
+    yield from (("correct_rate", summary.correct_rate), ("cost", summary.cost))
+    yield from (("missing", summary.missing), ("sandbox", report.run.sandbox))
+    for pair in report.comparisons:
+        if pair.arm == arm:
+            yield from (("against", pair.baseline), ("lift", pair.lift), ("verdict", pair.verdict))
+            yield from zip(("lift_low", "lift_high"), pair.interval, strict=True)
+
+
+def _explain(case: Element, cell: Cell, plan: Plan) -> None:
+    graded = cell.graded
+    if graded is None or graded.outcome.verdict not in _MARKS:
+        return
+    tag, why = _MARKS[graded.outcome.verdict], reason(cell, plan)
+    message = clip(f"{graded.outcome}: {why}" if why else graded.outcome, _LONGEST_MESSAGE)
+    mark = SubElement(case, tag, message=message)
+    if tag != "skipped":
+        mark.set("type", graded.outcome.value)
+    if withheld(cell, plan):
+        return
+    evidence = [
+        f"{grade.id}: {grade.finding.detail}\n{grade.finding.output}".rstrip()
+        for grade in graded.grades
+        if not grade.finding.passed
+    ]
+    mark.text = "\n\n".join(excerpt(text, _LONGEST_TEXT) for text in evidence or [why])
+    if graded.answer:
+        SubElement(case, "system-out").text = excerpt(graded.answer, _LONGEST_TEXT)
+
+
+def _add_totals(element: Element) -> None:
+    cases = list(element.iter("testcase"))
+    element.set("tests", str(len(cases)))
+    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        element.set(total, str(sum(case.find(tag) is not None for case in cases)))
+    element.set("time", f"{sum(float(case.attrib['time']) for case in cases):.3f}")

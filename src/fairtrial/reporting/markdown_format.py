@@ -1,0 +1,160 @@
+"""The report for a pull-request comment or a step summary: the answer first, the rest folded."""
+
+from collections.abc import Iterator, Sequence
+
+from fairtrial.core.outcome import Verdict
+from fairtrial.reporting.evidence import ending, examples, reason
+from fairtrial.reporting.headline import Headline, headline
+from fairtrial.reporting.layout import clip, counted, dollars, percent, points, some_of, span
+from fairtrial.reporting.markdown import code_block, folded, plain, table
+from fairtrial.reporting.model import Report
+from fairtrial.reporting.next_step import next_step
+from fairtrial.reporting.tallies import grouped
+
+MOST_BYTES = 65_000
+"""GitHub refuses a comment of more than 65,536 characters."""
+
+_ROWS = 40
+_SENTENCE = 600
+_LEVELS = {"ok": "✓", "caution": "⚠", "problem": "✗"}
+_CUT = "Some sections did not fit in a comment; `--format html` has them all."
+
+
+def render(report: Report, *, where: str = "") -> str:
+    top, step = headline(report), next_step(report, where)
+    sections = [
+        [f"### {plain(top.sentence, _SENTENCE)}", "", _run(report)],
+        _arms(report),
+        _lifts(report),
+        list(_doubts(report, top)),
+        list(_changes(report)),
+        folded("Repos and tasks", _matrix(report)),
+        folded("Failure clusters", _clusters(report)),
+        folded("Results by tag", _tags(report)),
+        folded("Not correct", _failures(report)),
+    ]
+    last = [f"Next, {plain(step.advice, _SENTENCE)}:", "", *code_block(clip(step.command, 2_000))]
+    return _fitted(["\n".join(lines) for lines in sections if lines], "\n".join(last))
+
+
+def _fitted(sections: Sequence[str], last: str) -> str:
+    """Whole sections go, never half of one, so that what is left is still well formed."""
+    room = MOST_BYTES - len(f"{_CUT}\n\n{last}\n".encode())
+    kept = []
+    for section in sections:
+        if (size := len(section.encode()) + 2) <= room:
+            kept.append(section)
+            room -= size
+    return "\n\n".join([*kept, *[_CUT] * (len(kept) < len(sections)), last]) + "\n"
+
+
+def _some(heading: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 1) -> list[str]:
+    more = ["", f"And {counted(len(rows) - _ROWS, 'more row')}."] if len(rows) > _ROWS else []
+    return [*table(heading, rows[:_ROWS], left=left), *more]
+
+
+def _run(report: Report) -> str:
+    run = report.run
+    spent = f", {dollars(run.spent)} spent" if run.spent else ""
+    return plain(
+        f"fairtrial run {run.name}: {counted(len(report.plan.tasks), 'task')},"
+        f" {run.dispatched:,} dispatched, {run.reused:,} reused{spent}.",
+        _SENTENCE,
+    )
+
+
+def _arms(report: Report) -> list[str]:
+    arms = report.arms.values()
+    counts = ["attempts", "answered", "correct", "wrong"]
+    rare = ("abstained", "failed", "excluded", "missing")
+    counts += [count for count in rare if any(getattr(arm, count) for arm in arms)]
+    columns = {
+        "arm": [name + " (baseline)" * report.plan.arms[name].baseline for name in report.arms],
+        **{count: [f"{getattr(arm, count):,}" for arm in arms] for count in counts},
+        "rate": [percent(arm.correct_rate) for arm in arms],
+        "95% interval": [span(arm.interval) for arm in arms],
+    }
+    if "excluded" in counts:
+        columns["rate with excluded"] = [percent(arm.correct_rate_all) for arm in arms]
+    if any(arm.score != arm.correct_rate for arm in arms):
+        columns["score"] = ["-" if arm.score is None else f"{arm.score:.3f}" for arm in arms]
+    if any(arm.cost for arm in arms):
+        columns["cost"] = [dollars(arm.cost) for arm in arms]
+    return _some(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _lifts(report: Report) -> list[str]:
+    rows = [
+        [
+            *(pair.arm, pair.baseline, pair.verdict, points(pair.lift)),
+            " to ".join(map(points, pair.interval)),
+            f"{pair.tasks:,}" + f" ({pair.left_out:,} left out)" * bool(pair.left_out),
+            *(f"{len(tasks):,}" for tasks in (pair.better, pair.worse)),
+        ]
+        for pair in report.comparisons
+    ]
+    heading = ["arm", "against", "verdict", "lift", "95% interval", "tasks", "better", "worse"]
+    return _some(heading, rows, left=3)
+
+
+def _doubts(report: Report, top: Headline) -> Iterator[str]:
+    yield from ("**How far to trust it**", "")
+    for item in top.trust:
+        yield f"- {_LEVELS[item.level]} **{item.topic}:** {plain(item.text, _SENTENCE)}"
+    said = {item.covers for item in top.trust}
+    warnings = [warning for warning in report.warnings if warning.code not in said]
+    for warning in warnings[:_ROWS]:
+        yield f"- {_LEVELS['caution']} **Warning:** {plain(warning.message, _SENTENCE)}"
+    if len(warnings) > _ROWS:
+        yield f"- And {counted(len(warnings) - _ROWS, 'more warning')}."
+
+
+def _changes(report: Report) -> Iterator[str]:
+    since = report.delta
+    if since is None or not (since.fixed or since.regressed):
+        return
+    yield from (f"**Since {plain(since.against)}**", "")
+    for word, names in (("fixed", since.fixed), ("regressed", since.regressed)):
+        if names:
+            yield f"- {len(names):,} {word}: {plain(some_of(names, 10), _SENTENCE)}"
+
+
+def _matrix(report: Report) -> list[str]:
+    rows = [
+        [arm, kind, line.name, f"{line.passed:,}/{line.counted:,}", f"{line.excluded:,}"]
+        for arm, grid in report.matrix.items()
+        for kind, lines in (("repo", grid.repos), ("task", grid.tasks))
+        for line in lines[: max(2, _ROWS // 2 // len(report.matrix))]
+    ]
+    return _some(["arm", "kind", "worst first", "passed", "excluded"], rows, left=3)
+
+
+def _clusters(report: Report) -> list[str]:
+    rows = [
+        [cluster.outcome, cluster.signature, some_of(cluster.cells, 3), f"{len(cluster.cells):,}"]
+        for cluster in (report.clusters if report.matrix else ())
+    ]
+    return _some(["outcome", "cause", "where", "cells"], rows, left=3)
+
+
+def _tags(report: Report) -> list[str]:
+    rows = []
+    for tag in report.tags:
+        tables = [arm.by_tag.get(tag, {}) for arm in report.arms.values()]
+        for value in dict.fromkeys(value for own in tables for value in own):
+            rates = [percent(own[value].correct_rate) if value in own else "-" for own in tables]
+            tasks = max(own[value].tasks for own in tables if value in own)
+            rows.append([f"{tag}: {value}", f"{tasks:,}", *rates])
+    return _some(["tag", "tasks", *report.arms], rows)
+
+
+def _failures(report: Report) -> list[str]:
+    failures = [cell for cell in report.cells if cell.verdict is not Verdict.CORRECT]
+    by_arm = grouped(failures, lambda cell: cell.slot.arm)
+    rows = [
+        [cell.slot.task, arm, ending(cell), reason(cell, report.plan)]
+        for arm in sorted(by_arm, key=lambda arm: report.plan.arms[arm].baseline)
+        for cell in examples(by_arm[arm], max(1, _ROWS // len(by_arm)))
+    ][:_ROWS]
+    more = ["", f"And {len(failures) - len(rows):,} more."] if len(failures) > len(rows) else []
+    return [*table(["task", "arm", "outcome", "why"], rows, left=4), *more]
