@@ -93,7 +93,7 @@ def _lines(cell: Cell, stored: StoredAttempt) -> Iterator[str]:
     yield f"{task}, arm {arm}, repeat {repeat}: {result}"
     if graded and graded.detail:
         yield graded.detail
-    yield _facts(cell, stored)
+    yield attempt_facts(cell, stored)
     yield from _section("Analysis", cell.analysis or "")
     yield from _section("System prompt", attempt.system)
     yield from _section("Prompt", attempt.prompt)
@@ -102,16 +102,16 @@ def _lines(cell: Cell, stored: StoredAttempt) -> Iterator[str]:
     yield from _section("Reply" + ", cut off" * attempt.cut_off, attempt.reply or "(empty)")
     yield from _section("Standard error", attempt.stderr)
     for path, file in attempt.changes.items():
-        yield from _section(f"Changed: {path}", _file_text(file))
+        yield from _section(f"Changed: {path}", file_text(file))
     texts = {attempt.reply, *(file.text for file in attempt.changes.values() if file)}
     if graded and graded.answer not in texts:
         yield from _section("Answer", graded.answer)
     for grade in graded.grades if graded else ():
         title = f"Check {grade.id}{'' if grade.required else ' (not required)'}"
-        yield from _section(f"{title}: {_MARKS[grade.finding.passed]}", _evidence(grade) or " ")
+        yield from _section(f"{title}: {_MARKS[grade.finding.passed]}", evidence_text(grade) or " ")
 
 
-def _facts(cell: Cell, stored: StoredAttempt) -> str:
+def attempt_facts(cell: Cell, stored: StoredAttempt) -> str:
     attempt, usage = stored.attempt, stored.attempt.usage
     facts = [f"attempt {stored.id}", stored.made, f"{attempt.seconds:.1f} s"]
     facts += ["second try"] * cell.second_try
@@ -142,7 +142,7 @@ def _section(title: str, body: str) -> Iterator[str]:
         yield body.rstrip()
 
 
-def _file_text(file: File | None) -> str:
+def file_text(file: File | None) -> str:
     if file is None:
         return "(deleted)"
     if file.kind == "link":
@@ -151,7 +151,7 @@ def _file_text(file: File | None) -> str:
     return (file.text or "(empty)") if is_text else f"({len(file.data):,} bytes, not text)"
 
 
-def _evidence(grade: Grade) -> str:
+def evidence_text(grade: Grade) -> str:
     finding = grade.finding
     lines = [finding.detail, *(f"tampering: {what}" for what in finding.tampering)]
     for test in finding.tests:
