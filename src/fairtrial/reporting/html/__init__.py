@@ -6,7 +6,10 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fairtrial.reporting.html.explorer import explorer_data
+from fairtrial.reporting import layout
+from fairtrial.reporting.headline import headline
+from fairtrial.reporting.html import plots
+from fairtrial.reporting.html.explorer import explorer_data, task_link
 from fairtrial.reporting.model import Report
 from fairtrial.store import Store
 
@@ -20,6 +23,7 @@ def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
         .get_template("page.html")
         .render(
             report=report,
+            headline=headline(report),
             explorer=explorer_data(report, store, show_holdout=show_holdout),
             style=style,
             script=script,
@@ -29,13 +33,31 @@ def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
 
 
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_visible,
     )
+    environment.globals.update(plots=plots, link=task_link)
+    environment.filters.update(
+        counted=layout.counted,
+        dollars=layout.dollars,
+        number="{:,}".format,
+        percent=layout.percent,
+        points=layout.points,
+        some_of=layout.some_of,
+        span=layout.span,
+    )
+    return environment
+
+
+def _visible(value: object) -> object:
+    """Escaping stops markup, but not direction overrides or text that cannot be encoded."""
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return layout.printable(str(value)) if is_text else value
 
 
 def _joined(*names: str) -> str:
