@@ -104,14 +104,18 @@ def _listed(
         with problems.gathered(spot):
             yield from ((variant, spot.at("path")) for variant in _seeded(settings.path))
     for dimension, paths in settings.variants.items():
+        found: list[tuple[Path, Spot]] = []
         for index, path in enumerate(paths):
             written = spot.at("variants", dimension, index)
             try:
-                folder = skill_folder(path)
+                found.append((skill_folder(path), written))
             except ValueError as error:
                 problems.add(written.problem(str(error)))
-            else:
-                yield Variant(folder.name, dimension, folder), written
+        for folder, written in found:
+            # Versions of one skill share its name, as an improved one does with its original.
+            shared = any(other.name == folder.name and other != folder for other, _ in found)
+            name = f"{folder.parent.name}/{folder.name}" if shared else folder.name
+            yield Variant(name, dimension, folder), written
 
 
 def _seeded(path: Path) -> list[Variant]:
