@@ -128,7 +128,7 @@ def _define_tasks(book: _Definitions) -> None:
     task = book.block(models.TaskSettings, **shared)
     step = _without(book.block(models.StepSettings, **shared), OF_THE_SCENARIO)
     scenario = book.block(models.ScenarioSettings, steps=_one_or_more(step), **shared)
-    addition = _without(task, ["prompt"]) | {"required": []}
+    addition: Schema = _without(task, ["prompt"]) | {"required": []}
     imported = book.block(models.ImportSettings, tasks=_table_of(addition), **shared)
     imported["properties"]["from"] = {"enum": IMPORTERS.names()}
     # An `id` with no `prompt` adds to an earlier task.
