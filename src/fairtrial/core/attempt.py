@@ -9,6 +9,9 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.task import TaskInput
 from fairtrial.core.transcript import Transcript
 
+MASK = "[masked]"
+"""Stands in a stored attempt wherever a secret stood."""
+
 ReplyKind = Literal["response", "completion", "solution"]
 """A chat reply; code that continues the answer file; or the whole answer file."""
 

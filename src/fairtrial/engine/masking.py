@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from fairtrial.core.attempt import Attempt, Usage
+from fairtrial.core.attempt import MASK, Attempt, Usage
 from fairtrial.core.files import File, encode
 from fairtrial.core.transcript import Event
 
-MASK = "[masked]"
 _SHORTEST_SECRET = 8
 """A shorter value, such as a dummy key "x", would mask parts of honest answers."""
 

@@ -148,9 +148,13 @@
 
   // ---- One task's attempts
 
-  /** The attempt most worth opening: one that regressed, or else one that was not correct. */
-  const telling = (results) =>
-    results.find((r) => r.regressed) ?? results.find((r) => r.verdict !== "correct") ?? results[0];
+  /** The repeat to open first: one that the filters ask for, or else one of the usual verdict. */
+  function telling(results) {
+    const asked = results.find((result) => boxes.some((box) =>
+      box.checked && FILTERS[box.value]({ all: [result] })));
+    const alike = Object.keys(MARKS).map((verdict) => results.filter((r) => r.verdict === verdict));
+    return asked ?? alike.sort((a, b) => b.length - a.length)[0][0];
+  }
 
   /** Those that the address names; beside a single one, the other arms' or an unlike repeat. */
   function chosenResults(task) {

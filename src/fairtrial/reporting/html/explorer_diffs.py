@@ -4,6 +4,7 @@ from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
 
+from fairtrial.core.attempt import MASK
 from fairtrial.core.files import File, stays_inside
 from fairtrial.core.keys import key_of
 from fairtrial.core.task import Start
@@ -11,7 +12,6 @@ from fairtrial.reporting.attempts import file_text
 from fairtrial.sandbox.launcher import folders
 from fairtrial.sandbox.orders import file_of
 
-_MASK = "[masked]"
 _MOST_LINES = 10_000
 """Beyond this a diff could take minutes."""
 
@@ -56,7 +56,7 @@ def _original(store: Path, start: Start, path: str) -> File | None:
 def _masked_alike(old: list[str], new: list[str]) -> list[str]:
     """Starting files are not masked, so the old side of a diff could give a secret away."""
     ends = {
-        (line.partition(_MASK)[0], line.rpartition(_MASK)[2]): line for line in new if _MASK in line
+        (line.partition(MASK)[0], line.rpartition(MASK)[2]): line for line in new if MASK in line
     }
     if not ends:
         return old
