@@ -68,4 +68,4 @@ def from_store(report: Report, wanted: Delivery, suite: Path | None, store: Path
         cells = opened.cells(opened.run(report.run.name), evidence=True)
     graded = {cell.slot: cell.graded for cell in cells}
     full = replace(report, cells=[replace(c, graded=graded[c.slot]) for c in report.cells])
-    return (csv_format if wanted.form is RunFormat.CSV else junit_format).render(full)
+    return csv_format.render(full) if wanted.form is RunFormat.CSV else junit_format.render(full)

@@ -158,6 +158,6 @@ def demo(
         loaded = api.load(suite, store=store)
         say(INTRODUCTION)
         report = api.run(loaded, api.RunOptions(jobs=jobs, sandbox=sandbox), watcher)
+    say(f"{next_steps(suite.parent)}\n")
     print_report(report, wanted, suite, store)
-    (print if wanted.form is RunFormat.TEXT and not output else say)(next_steps(suite.parent))
     raise typer.Exit(exit_status(report))

@@ -45,13 +45,7 @@ def headline(report: Report) -> Headline:
 def _answer(report: Report) -> tuple[str, Tone]:
     if not report.graded_anything:
         return "No attempt could be graded, so there is no score.", "bad"
-    pairs = report.comparisons
-    if not pairs:
-        return _rates(report), "neutral"
-    if len(pairs) > 1:
-        return _several_lifts(pairs)
-    pair = pairs[0]
-    return f"{pair.arm} {_VERBS[pair.verdict]}: {_lift(pair)}.", _TONES[pair.verdict]
+    return _lifts(report.comparisons) if report.comparisons else (_rates(report), "neutral")
 
 
 def _lift(pair: Comparison) -> str:
@@ -62,21 +56,21 @@ def _lift(pair: Comparison) -> str:
     )
 
 
-def _several_lifts(pairs: Sequence[Comparison]) -> tuple[str, Tone]:
+def _lifts(pairs: Sequence[Comparison]) -> tuple[str, Tone]:
+    """The clearest result in full, then the other arms by verdict."""
     ranked = sorted(pairs, key=lambda pair: -pair.lift)
     helps, hurts, undecided = ([p for p in ranked if p.verdict == verdict] for verdict in _VERBS)
-    clauses = [
-        f"{some_of([pair.arm for pair in found], 3)} {one if len(found) == 1 else many}"
-        for found, one, many in (
-            (helps, "helps", "help"),
-            (hurts, "hurts", "hurt"),
-            (undecided, "is undecided", "are undecided"),
-        )
-        if found
-    ]
     lead = (helps or hurts[::-1] or undecided)[0]
-    tone: Tone = "neutral" if helps and hurts else _TONES[lead.verdict]
-    return f"{'; '.join(clauses)}; {lead.arm} is at {_lift(lead)}.", tone
+    clauses = [f"{lead.arm} {_VERBS[lead.verdict]}: {_lift(lead)}"]
+    for found, one, many in (
+        (helps, "helps", "help"),
+        (hurts, "hurts", "hurt"),
+        (undecided, "is undecided", "are undecided"),
+    ):
+        if others := [pair.arm for pair in found if pair is not lead]:
+            too = " too" * (lead in found)
+            clauses.append(f"{some_of(others, 3)} {one if len(others) == 1 else many}{too}")
+    return f"{'; '.join(clauses)}.", "neutral" if helps and hurts else _TONES[lead.verdict]
 
 
 def _rates(report: Report) -> str:
@@ -117,7 +111,7 @@ def _interval(report: Report) -> TrustItem | None:
         return None
     text = f"{'Up to ' * (len(widths) > 1)}{max(widths) * 100:.0f} points wide"
     if max(widths) > _WIDE:
-        return TrustItem("Interval", "caution", f"{text}: too few tasks for a precise rate.")
+        return TrustItem("Interval", "caution", f"{text}: too few independent tasks to be precise.")
     return TrustItem("Interval", "ok", f"{text}.")
 
 

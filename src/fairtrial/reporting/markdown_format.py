@@ -144,7 +144,8 @@ def _tags(report: Report) -> list[str]:
         for value in dict.fromkeys(value for own in tables for value in own):
             rates = [percent(own[value].correct_rate) if value in own else "-" for own in tables]
             tasks = max(own[value].tasks for own in tables if value in own)
-            rows.append([f"{tag}: {value}", f"{tasks:,}", *rates])
+            if tasks:
+                rows.append([f"{tag}: {value}", f"{tasks:,}", *rates])
     return _some(["tag", "tasks", *report.arms], rows)
 
 

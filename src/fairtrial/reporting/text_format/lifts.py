@@ -10,11 +10,10 @@ from fairtrial.reporting.text_format.changes import shift_lines
 def lifts(report: Report) -> Iterator[str]:
     for pair in report.comparisons:
         low, high = map(points, pair.interval)
-        yield from wrap(
-            f"{pair.arm} against {pair.baseline}: {pair.verdict}. Lift {points(pair.lift)} points"
-            f" (95% interval {low} to {high})",
-            rest="  ",
-        )
+        lift = f". Lift {points(pair.lift)} points (95% interval {low} to {high})"
+        if len(report.comparisons) > 1:
+            lift = ""  # the table above has it
+        yield from wrap(f"{pair.arm} against {pair.baseline}: {pair.verdict}{lift}", rest="  ")
         worse = f" ({some_of(pair.worse)})" if pair.worse else ""
         left_out = f"; {pair.left_out:,} left out" if pair.left_out else ""
         yield from wrap(

@@ -13,7 +13,7 @@ def ranking(report: Report) -> Iterator[str]:
     checks = {name: arm.by_check for name, arm in report.arms.items()}
     columns = _columns(checks)
     only_the_rate = all(arm.score == arm.correct_rate for arm in report.arms.values())
-    if not columns or (len(report.arms) == len(columns) == 1 and only_the_rate):
+    if not columns or (len(report.arms) <= 2 and len(columns) == 1 and only_the_rate):
         return
     noun = "check"
     if len(columns) > _MOST_CHECKS:
