@@ -31,10 +31,22 @@ ACTIONS = {
     "search": ("#x-search", "1"),
     "open a task": ("#x-table td a", None),
     "close it": ("#x-close", None),
-    "search inside attempts, on": ("#x-deep", None),
-    "  first search, unpacking all": ("#x-search", "no such text"),
+    "search inside, unpacking some": ("#x-deep", None),
+    "  unpacking the rest": ("#x-search", "no such text"),
     "  later search": ("#x-search", "no such text either"),
 }
+
+
+def cpu_clock(page):
+    """Milliseconds of CPU that the page's process has used; unlike a wait, load barely moves it."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable")
+
+    def read() -> float:
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return 1000 * next(each["value"] for each in metrics if each["name"] == "ProcessTime")
+
+    return read
 
 
 def main(folder: Path) -> None:
@@ -48,12 +60,13 @@ def main(folder: Path) -> None:
     print(f"page: {len(text) / 1e6:.1f} MB; the same attempts as JSON Lines: {plain / 1e6:.1f} MB")
     with TemporaryDirectory() as scratch, chromium() as browser:
         (file := Path(scratch, "report.html")).write_bytes(text)
-        for _ in range(3):
-            with visit(browser, file) as page:
-                print(f"{'open':<32}{page.evaluate('performance.now()'):6.0f} ms")
         with visit(browser, file) as page:
+            waited, cpu = page.evaluate("performance.now()"), cpu_clock(page)
+            print(f"{'open':<32}{waited:6.0f} ms, {cpu():5.0f} ms of CPU")
             for name, action in ACTIONS.items():
-                print(f"{name:<32}{page.evaluate(TIMED, list(action)):6.0f} ms")
+                before = cpu()
+                waited = page.evaluate(TIMED, list(action))
+                print(f"{name:<32}{waited:6.0f} ms, {cpu() - before:5.0f} ms of CPU")
 
 
 if __name__ == "__main__":

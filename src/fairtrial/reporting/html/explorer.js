@@ -107,9 +107,9 @@
       else if (deep && task.pack !== undefined) {
         const pack = await packOf(task);
         if (outdated()) break;
-        const holds = ({ title, text }) => `${title}\n${text}`.toLowerCase().includes(query);
-        const numbers = new Set(pack.tasks.get(task.name).flatMap((attempt) => attempt[2]));
-        if ([...numbers].some((number) => holds(pack.sections[number]))) found.push(task);
+        task.inside ??= [...new Set(pack.tasks.get(task.name).flatMap((attempt) => attempt[2]))]
+          .map((at) => `${pack.sections[at].title}\n${pack.sections[at].text}`).join("\n").toLowerCase();
+        if (task.inside.includes(query)) found.push(task);
       }
     }
     return found;
@@ -281,9 +281,8 @@
   part("search").oninput = ({ target }) =>
     go({ q: target.value, page: "" }, view.has("q") ? "replaceState" : "pushState");
   part("deep").onchange = ({ target }) => go({ in: target.checked ? "attempts" : "", page: "" });
-  for (const box of boxes) {
-    box.onchange = () => go({ only: boxes.filter((b) => b.checked).map((b) => b.value), page: "" });
-  }
+  const filter = () => go({ only: boxes.filter((b) => b.checked).map((b) => b.value), page: "" });
+  for (const box of boxes) box.onchange = filter;
   part("back").onclick = ({ target }) => turnPage(target, -1);
   part("on").onclick = ({ target }) => turnPage(target, 1);
   part("previous").onclick = () => step(-1);
