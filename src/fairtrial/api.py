@@ -14,7 +14,6 @@ from fairtrial.campaigns import stepwise, tickets
 from fairtrial.campaigns.archive import Archived, archive_run
 from fairtrial.campaigns.previous import compared_with
 from fairtrial.checks import CHECKS
-from fairtrial.core.errors import SandboxError
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.protocols import Sandbox
@@ -31,7 +30,7 @@ from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
 from fairtrial.skills.lab import Lab
-from fairtrial.store import Store, StoredAttempt
+from fairtrial.store import Store
 from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.prices import Prices
@@ -239,34 +238,10 @@ def examine(
     path: AnyPath | None = None, *, store: AnyPath | None = None, sandbox: str = "auto"
 ) -> Iterator[Diagnosis]:
     """What works on this machine and what does not, for the suite if there is one."""
-    from fairtrial.engine.agent_doctor import examine_agents
-    from fairtrial.engine.doctor import examine_languages, examine_suite
+    from fairtrial.engine.doctor import examine_machine
 
-    suite = load(path, store=store) if path or _locate(path, store)[0].exists() else None
-    try:
-        opened = open_sandbox(sandbox, suite.private if suite else ())
-    except SandboxError as error:
-        yield Diagnosis("PROBLEM", "sandbox", str(error))
-        return
-    with closing(opened):
-        yield Diagnosis("ok", "sandbox", opened.name)
-        yield from examine_languages(filter(None, map(LANGUAGES.get, LANGUAGES.names())), opened)
-        if suite:
-            yield from examine_suite(suite, opened)
-        else:
-            yield from examine_agents()
-
-
-def write_workspace(
-    suite: Suite, task: str, attempts: Sequence[StoredAttempt], folder: AnyPath
-) -> None:
-    """Write what the one attempt left on disk to a new folder."""
-    from fairtrial.engine.snapshots import write_snapshot
-
-    # Only a `setup` can start a program here, so nothing else needs a working sandbox.
-    builds = any(each.input.start.setup or each.input.start.repo for each in attempts)
-    with closing(open_sandbox("auto" if builds else "none", suite.private)) as sandbox:
-        write_snapshot(suite, task, attempts, sandbox, Path(folder))
+    has_suite = path or _locate(path, store)[0].exists()
+    return examine_machine(load(path, store=store) if has_suite else None, sandbox)
 
 
 def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Store:

@@ -1,19 +1,13 @@
 """The command that tests the checks."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from fairtrial.cli.destination import Output, format_for, write
-from fairtrial.cli.options import Exit, SandboxName, StorePath, SuitePath, Tasks
+from fairtrial.cli.options import Exit, ReportFormat, SandboxName, StorePath, SuitePath, Tasks
 from fairtrial.cli.output import say
-
-
-class AuditFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
 
 
 def audit(
@@ -32,7 +26,7 @@ def audit(
     no_mutants: Annotated[bool, Option("--no-mutants", help="Try no mutants.")] = False,
     everything: Annotated[bool, Option("--all", help="List every finding.")] = False,
     sandbox: SandboxName = "auto",
-    form: Annotated[AuditFormat | None, Option("--format", help="How to print it.")] = None,
+    form: Annotated[ReportFormat | None, Option("--format", help="How to print it.")] = None,
     output: Output = None,
 ) -> None:
     """Test the checks, and the judge if one is set; exits 1 on a fault."""
@@ -55,7 +49,7 @@ def audit(
     except KeyboardInterrupt:
         say("Interrupted. Finished tasks are kept; audit again to go on.")
         raise typer.Exit(Exit.INTERRUPTED) from None
-    if (form or format_for(output, {".json": AuditFormat.JSON}, None)) is AuditFormat.JSON:
+    if (form or format_for(output, {".json": ReportFormat.JSON}, None)) is ReportFormat.JSON:
         write(output, json_format.render(result))
     else:
         write(output, text_format.render(result, everything=everything))

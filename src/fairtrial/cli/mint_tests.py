@@ -7,8 +7,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from fairtrial.cli.auditing import AuditFormat
-from fairtrial.cli.options import Exit, Jobs, SandboxName, StorePath, SuitePath, Tasks
+from fairtrial.cli.options import (
+    Exit,
+    Format,
+    Jobs,
+    ReportFormat,
+    SandboxName,
+    StorePath,
+    SuitePath,
+    Tasks,
+)
 from fairtrial.core.errors import InputError, Problem
 
 
@@ -25,7 +33,7 @@ def mint_tests(
     ] = 0.8,
     jobs: Jobs = None,
     sandbox: SandboxName = "auto",
-    form: Annotated[AuditFormat, Option("--format", help="How to print it.")] = AuditFormat.TEXT,
+    form: Format = ReportFormat.TEXT,
 ) -> None:
     """Have the writer draft tests for tasks with only text checks; keep those the audit proves."""
     from fairtrial import api
@@ -40,7 +48,7 @@ def mint_tests(
     minted = api.mint_tests(loaded, options)
     if minted.admitted:
         write_tests(minted, out)
-    print((as_json if form is AuditFormat.JSON else as_text)(minted, out))
+    print((as_json if form is ReportFormat.JSON else as_text)(minted, out))
     if minted.stopped:
         raise typer.Exit(Exit.STOPPED)
     if any(each.status == "unanswered" for each in minted.tasks):

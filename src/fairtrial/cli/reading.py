@@ -79,8 +79,10 @@ def show(
         if workspace is None:
             sys.stdout.write("\n\n".join(attempt_text(*attempt) for attempt in found))
         else:
+            from fairtrial.engine.snapshots import write_snapshot
+
             loaded = api.load(suite, store=store, arms=False)
-            api.write_workspace(loaded, task, [stored for _, stored in found], workspace)
+            write_snapshot(loaded, task, [stored for _, stored in found], Path(workspace))
             print(workspace)
 
 

@@ -1,14 +1,29 @@
 """Whether this machine can run a suite, found by trying."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 from fairtrial.arms.agents.arm import AgentArm
-from fairtrial.core.errors import InputError
+from fairtrial.core.errors import InputError, SandboxError
 from fairtrial.core.protocols import Language, Sandbox
-from fairtrial.engine.agent_doctor import examine_agent_arm
+from fairtrial.engine.agent_doctor import examine_agent_arm, examine_agents
 from fairtrial.engine.diagnosis import Diagnosis
 from fairtrial.grading.toolbox import Toolbox
+from fairtrial.languages import LANGUAGES
+from fairtrial.sandbox import open_sandbox
 from fairtrial.suite.loader import Suite
+
+
+def examine_machine(suite: Suite | None, sandbox_name: str) -> Iterator[Diagnosis]:
+    try:
+        sandbox = open_sandbox(sandbox_name, suite.private if suite else ())
+    except SandboxError as error:
+        yield Diagnosis("PROBLEM", "sandbox", str(error))
+        return
+    with closing(sandbox):
+        yield Diagnosis("ok", "sandbox", sandbox.name)
+        yield from examine_languages(filter(None, map(LANGUAGES.get, LANGUAGES.names())), sandbox)
+        yield from examine_suite(suite, sandbox) if suite else examine_agents()
 
 
 def examine_languages(languages: Iterable[Language], sandbox: Sandbox) -> Iterator[Diagnosis]:
