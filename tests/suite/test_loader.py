@@ -56,7 +56,7 @@ def test_every_fault_is_named_at_once_with_its_line(project):
         ("tasks:\n\t- a\n", 2, "tab"),
         ("name: a\ntasks: [a\n", 2, "not valid YAML"),
         ("name: a\0\n", 1, "U+0000"),
-        ("tasks: &a [*a]\n", 1, "nested deeper"),
+        ("tasks: &a [*a]\n", 1, "inside its own value"),
         ("tasks:\n- {id: a, prompt: p}\n", 2, "has no checks"),
         ("tasks:\n- {from: humaneva, path: .}\n", 2, "did you mean 'humaneval'?"),
         ("tasks:\n- {id: a, prompt: p, answer_file: ../x}\n", 2, "inside the workspace"),

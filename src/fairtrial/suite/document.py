@@ -1,4 +1,4 @@
-"""YAML as plain values that remember their lines, and their validation."""
+"""Values that know where they were written, and their validation."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,30 +8,14 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
-from ruamel.yaml.reader import ReaderError
 
 from fairtrial.core.errors import InputError, Problem, suggestion
-from fairtrial.core.job import MIB
-from fairtrial.suite.reading import read_text, refuse, shown
+from fairtrial.core.run import Notice
+from fairtrial.suite.reading import read_text, refuse, shown, within_memory
 from fairtrial.suite.settings import Place
-
-MAX_YAML_BYTES = 32 * MIB
-MAX_DEPTH = 64
-MAX_VALUES = 2_000_000
-"""After aliases are expanded, so that a few nested aliases cannot fill the memory."""
+from fairtrial.suite.yaml_values import MAX_YAML_BYTES, Block, Items, parse_yaml
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-class _Block(dict[str, Any]):
-    lines: dict[str, int]
-
-
-class _Items(list[Any]):
-    lines: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +59,10 @@ class Spot:
     def rebuilt(self, parts: "dict[str, Spot] | list[Spot]") -> "Spot":
         """A mapping or list in this one's place, whose parts keep their own lines."""
         if isinstance(parts, dict):
-            block = _Block({key: part.value for key, part in parts.items()})
+            block = Block({key: part.value for key, part in parts.items()})
             block.lines = {key: part.line for key, part in parts.items()}
             return Spot(block, self.file, self.line)
-        items = _Items(part.value for part in parts)
+        items = Items(part.value for part in parts)
         items.lines = [part.line for part in parts]
         return Spot(items, self.file, self.line)
 
@@ -88,6 +72,8 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: dict[Problem, None] = {}
+        self.notices: list[Notice] = []
+        """What is worth a warning, and stops nothing."""
 
     def __len__(self) -> int:
         return len(self._found)
@@ -122,104 +108,11 @@ class Problems:
 
 def read_yaml(path: Path) -> Spot:
     """The file's content, with every scalar but null left as the text that was written."""
-    text = read_text(path, MAX_YAML_BYTES)
-    try:
-        roots = list(YAML(typ="safe", pure=True).compose_all(text))
-    except MarkedYAMLError as error:
-        raise _not_yaml(path, error, text) from None
-    except ReaderError as error:
-        cause = f"the control character U+{error.character:04X} is not allowed in YAML"
-        raise refuse(path, cause, text.count("\n", 0, error.position) + 1) from None
-    except RecursionError:
-        raise refuse(path, f"nested deeper than the limit of {MAX_DEPTH} levels") from None
-    roots = [root for root in roots if root.value != ""]
-    if not roots:
+    with within_memory(path):
+        value, line = parse_yaml(read_text(path, MAX_YAML_BYTES), shown(path))
+    if value is None:
         raise refuse(path, "the file is empty", 1)
-    converter = _Converter(path)
-    value = converter.convert(roots[0], 0) if len(roots) == 1 else converter.items(roots, 0)
-    return Spot(value, shown(path), _line(roots[0]))
-
-
-def _not_yaml(path: Path, error: MarkedYAMLError, text: str) -> InputError:
-    mark = error.problem_mark or error.context_mark
-    line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else None
-    cause = f"not valid YAML: {error.problem}"
-    if "'\\t'" in cause:
-        cause = "not valid YAML: a tab is used to indent; use spaces"
-    elif "mapping values are not allowed" in cause:
-        cause += "; check the indentation, and put text that holds ': ' in quotes"
-    elif error.context and error.context_mark:
-        cause += f" ({error.context} from line {error.context_mark.line + 1})"
-    return refuse(path, cause, line)
-
-
-def _line(node: Node) -> int:
-    return int(node.start_mark.line) + 1
-
-
-class _Converter:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._sizes: dict[int, tuple[Any, int]] = {}
-        self._count = 0
-
-    def convert(self, node: Node, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            cause = f"nested deeper than the limit of {MAX_DEPTH} levels"
-            raise refuse(self._path, cause, _line(node))
-        if id(node) in self._sizes:
-            value, size = self._sizes[id(node)]
-            self._count += size
-        else:
-            before = self._count
-            self._count += 1
-            value = self._convert_new(node, depth)
-            self._sizes[id(node)] = value, self._count - before
-        if self._count > MAX_VALUES:
-            cause = f"its aliases expand past the limit of {MAX_VALUES:,} values"
-            raise refuse(self._path, cause, _line(node))
-        return value
-
-    def items(self, nodes: Sequence[Node], depth: int) -> _Items:
-        items = _Items(self.convert(node, depth + 1) for node in nodes)
-        items.lines = [_line(node) for node in nodes]
-        return items
-
-    def _convert_new(self, node: Node, depth: int) -> Any:
-        if isinstance(node, ScalarNode):
-            return None if str(node.tag).endswith(":null") else _join_surrogates(node.value)
-        if isinstance(node, MappingNode):
-            return self._block(node, depth)
-        return self.items(node.value, depth)
-
-    def _block(self, node: MappingNode, depth: int) -> _Block:
-        block = _Block()
-        block.lines = {}
-        merged: list[Any] = []
-        for key, item in node.value:
-            if not isinstance(key, ScalarNode):
-                raise refuse(self._path, "a key must be text; quote text with { or [", _line(key))
-            value = self.convert(item, depth + 1)
-            if str(key.tag).endswith(":merge"):
-                merged += value if isinstance(value, list) else [value]
-            elif key.value in block:
-                cause = f"duplicate key '{key.value}', first on line {block.lines[key.value]}"
-                raise refuse(self._path, cause, _line(key))
-            else:
-                block[key.value], block.lines[key.value] = value, _line(key)
-        for other in merged:
-            if not isinstance(other, _Block):
-                raise refuse(self._path, "'<<' can only merge a mapping", _line(node))
-            for name in other.keys() - block.keys():
-                block[name], block.lines[name] = other[name], other.lines[name]
-        return block
-
-
-def _join_surrogates(text: str) -> str:
-    """JSON writers spell an emoji as two escapes, which YAML reads as two characters."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return Spot(value, shown(path), line)
 
 
 _EXPECTED = {

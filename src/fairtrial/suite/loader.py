@@ -98,7 +98,7 @@ def load_suite(
         private=place.private,
         writer=writer,
         judge=judge,
-        notices=reader.notices,
+        notices=problems.notices,
         arm_settings=arm_settings,
         family=family,
     )

@@ -4,7 +4,9 @@ import codecs
 import gzip
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
 from pathlib import Path
 
 from fairtrial.core.errors import InputError, Problem
@@ -12,6 +14,9 @@ from fairtrial.core.files import File, Files
 from fairtrial.core.job import MIB
 
 MAX_FILE_BYTES = 512 * MIB
+MAX_FOLDER_BYTES = 2048 * MIB
+MAX_DEPTH = 64
+TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 # UTF-32 comes first: its little-endian mark starts with that of UTF-16.
 _MARKS = (
@@ -21,6 +26,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LITTER = {"__pycache__", ".DS_Store", ".fairtrial", ".git", ".pytest_cache"}
 
 
@@ -34,17 +40,41 @@ def refuse(path: Path, cause: str, line: int | None = None) -> InputError:
     return InputError(Problem(cause, shown(path), line))
 
 
+@contextmanager
+def within_memory(path: Path) -> Iterator[None]:
+    """A file within the limits may still be too much for a process with a memory cap."""
+    try:
+        yield
+    except MemoryError:
+        raise refuse(path, "too large for the memory that this process may use") from None
+
+
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The file's text, unzipped, without a byte-order mark, with plain line ends."""
-    data = _read_bytes(path, limit)
-    encoding = _encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        name = encoding.upper().removesuffix("-SIG")
-        cause = f"byte 0x{error.object[error.start]:02x} is not {name}; save the file as UTF-8"
-        raise refuse(path, cause, data.count(b"\n", 0, error.start) + 1) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    with within_memory(path):
+        return _plain_line_ends(_decoded(_unzipped(path, limit), path))
+
+
+def read_sheet(path: Path) -> tuple[str, bool]:
+    """The text of a spreadsheet's export, and whether it was taken for Windows-1252."""
+    with within_memory(path):
+        data = _unzipped(path, MAX_FILE_BYTES)
+        if data.startswith(_WORKBOOK_MARKS):
+            raise refuse(path, "is a workbook or an archive; save the sheet as CSV UTF-8")
+        try:
+            return _plain_line_ends(_decoded(data, path)), False
+        except InputError:
+            # One that is partly UTF-8 is damaged, and another encoding would garble the rest.
+            if _encoding(data) != "utf-8" or not data.decode("utf-8", "ignore").isascii():
+                raise
+        return _plain_line_ends(_decoded(data, path, "cp1252")), True
+
+
+def read_file(path: Path) -> File:
+    """One file, byte for byte."""
+    with _reading(path), within_memory(path):
+        _size_within_limit(path)
+        return File(path.read_bytes(), "executable" if path.stat().st_mode & 0o100 else "file")
 
 
 def read_folder(
@@ -55,8 +85,8 @@ def read_folder(
     litter = _LITTER - {".git"} if keep_git else _LITTER
     if keep_git and (folder / ".git/refs").is_dir():
         files[".git/refs/.keep"] = File(b"")  # git needs this folder even when it is empty
-    pending = [folder]
-    try:
+    pending, plain = [folder], {}
+    with _reading(folder):
         while pending:
             for path in pending.pop().iterdir():
                 if path.name in litter or leave_out(path):
@@ -67,30 +97,75 @@ def read_folder(
                 elif path.is_dir():
                     pending.append(path)
                 elif path.is_file():
-                    runs = path.stat().st_mode & 0o100
-                    files[name] = File(path.read_bytes(), "executable" if runs else "file")
-    except OSError as error:
-        raise refuse(Path(error.filename or folder), f"cannot be read: {error.strerror}") from None
+                    plain[name] = path
+        if sum(map(_size_within_limit, plain.values())) > MAX_FOLDER_BYTES:
+            raise refuse(folder, f"holds more than the limit of {MAX_FOLDER_BYTES // MIB:,} MB")
+    files |= {name: read_file(path) for name, path in plain.items()}
     return dict(sorted(files.items()))
 
 
-def _read_bytes(path: Path, limit: int) -> bytes:
-    data = bytearray()
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as raw:
-            stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            while len(data) <= limit and (chunk := stream.read(MIB)):
-                data += chunk
+        yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise refuse(path, f"the gzip file is damaged or cut off ({error})") from None
     except OSError as error:
-        raise refuse(path, f"cannot be read: {error.strerror}") from None
-    if len(data) > limit:
-        raise refuse(path, f"larger than the limit of {limit // MIB} MB; split the file")
-    return bytes(data)
+        raise refuse(Path(error.filename or path), f"cannot be read: {error.strerror}") from None
 
 
-def _encoding(data: bytes) -> str:
+def _size_within_limit(path: Path, limit: int = MAX_FILE_BYTES) -> int:
+    if (size := path.stat().st_size) > limit:
+        raise _too_large(path, limit)
+    return size
+
+
+def _too_large(path: Path, limit: int) -> InputError:
+    return refuse(path, f"larger than the limit of {limit // MIB} MB; split the file")
+
+
+def _unzipped(path: Path, limit: int) -> bytearray:
+    data = bytearray()
+    with _reading(path), path.open("rb") as raw:
+        _size_within_limit(path, limit)
+        zipped = raw.peek(2)[:2] == b"\x1f\x8b"
+        stream = gzip.GzipFile(fileobj=raw) if zipped else raw
+        if zipped and raw.seekable():
+            for _ in _chunks(stream, path, limit):
+                pass  # measured before it is kept, as a few kilobytes may unzip to gigabytes
+            stream.seek(0)
+        for chunk in _chunks(stream, path, limit):
+            data += chunk
+    return data
+
+
+def _chunks(stream: BufferedIOBase, path: Path, limit: int) -> Iterator[bytes]:
+    size = 0
+    while chunk := stream.read(MIB):
+        size += len(chunk)
+        if size > limit:
+            raise _too_large(path, limit)
+        yield chunk
+
+
+def _decoded(data: bytearray, path: Path, encoding: str | None = None) -> str:
+    encoding = encoding or _encoding(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        name = encoding.upper().removesuffix("-SIG")
+        cause = f"byte 0x{error.object[error.start]:02x} is not {name}; save the file as UTF-8"
+        if error.end == len(error.object) and error.reason.startswith(("unexpected", "truncated")):
+            cause = f"it ends inside a character: it is cut off, or is not {name}"
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        raise refuse(path, cause, _plain_line_ends(before).count("\n") + 1) from None
+
+
+def _plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytearray) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

@@ -8,12 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError, Problem, suggestion
-from fairtrial.suite.reading import read_text, shown
+from fairtrial.core.job import MIB
+from fairtrial.suite.json_faults import fault_in
+from fairtrial.suite.reading import MAX_DEPTH, TOO_DEEP, read_text, refuse, shown, within_memory
+
+MAX_RECORDS = 1_000_000
+MAX_FIELDS = 10_000_000
+"""The values in a JSON file, or the cells of a table."""
 
 _MAX_PROBLEMS = 20
-_GAP = re.compile(r"[\s,\ufeff]*")
+_MAX_BAD_LINES = 1000
+_GAP = re.compile(r"[\s,\ufeff\x00\x1a]*")
 # Fractions stay as written, so that the id 1.10 is not read as 1.1.
-_DECODER = json.JSONDecoder(parse_float=str, strict=False)
+DECODER = json.JSONDecoder(parse_float=str, strict=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,13 +46,14 @@ class Record:
 def read_records(path: Path) -> list[Record]:
     """Every object in the file. Raises InputError with each line that is not one."""
     records, problems = [], []
-    for item in _scan(read_text(path), shown(path)):
-        if isinstance(item, Record):
-            records.append(item)
-        else:
-            problems.append(item)
-            if len(problems) == _MAX_PROBLEMS:
-                break
+    with within_memory(path):
+        for item in scan_records(path):
+            if isinstance(item, Record):
+                records.append(item)
+            else:
+                problems.append(item)
+                if len(problems) == _MAX_PROBLEMS:
+                    break
     if problems:
         raise InputError(*problems)
     return records
@@ -53,41 +61,54 @@ def read_records(path: Path) -> list[Record]:
 
 def scan_records(path: Path) -> Iterator[Record | Problem]:
     """Good and bad lines alike, for a reader that reports its own problems among them."""
-    return _scan(read_text(path), shown(path))
+    text = read_text(path)
+    too_many = refuse(path, f"holds more than the limit of {MAX_RECORDS:,} records")
+    if text.count("\n{") > MAX_RECORDS:
+        raise too_many
+    if _has_too_many_values(text):
+        raise refuse(path, f"holds more than the limit of {MAX_FIELDS:,} values")
+    bad = 0
+    with within_memory(path):
+        for number, item in enumerate(_scan(text, shown(path)), 1):
+            bad += isinstance(item, Problem)
+            if bad > _MAX_BAD_LINES:
+                raise refuse(path, f"more than {_MAX_BAD_LINES:,} lines are not JSON objects")
+            if number > MAX_RECORDS:
+                raise too_many
+            yield item
 
 
 def _scan(text: str, file: str) -> Iterator[Record | Problem]:
-    text = text.rstrip()
-    position = _after_gap(text, 0)
-    in_array = text.startswith("[", position)
-    if in_array:
-        if not text.endswith("]"):
-            yield Problem("the array is never closed; is the file cut off?", file, _lines(text))
-            return
-        text, position = text[:-1], position + 1
-    line, counted = 1, 0
-    while (position := _after_gap(text, position)) < len(text):
-        line, counted = line + text.count("\n", counted, position), position
-        try:
-            value, position = _DECODER.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            position = text.find("\n", position)
-            at = getattr(error, "lineno", line) if in_array else line
-            yield Problem(_cause(error, last_line=position < 0 and not in_array), file, at)
-            if in_array or position < 0:
-                return
+    position, counted, line, in_array = 0, 0, 1, False
+    while (start := _after_gap(text, position)) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        if text[start] == ("]" if in_array else "[") and (in_array or _opens_array(text, start)):
+            position, in_array = start + 1, not in_array
             continue
-        if isinstance(value, dict):
-            yield Record(value, file, line)
-        else:
+        try:
+            value, position = DECODER.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            fault = fault_in(text, start, error, in_array=in_array)
+            yield Problem(fault.cause, file, line + fault.lines_further)
+            position, in_array = fault.resume_at, False
+            continue
+        if not isinstance(value, dict):
             yield Problem("expected a JSON object, {...}", file, line)
+            if not in_array and (position := text.find("\n", position)) < 0:
+                return
+        elif _is_too_deep(value):
+            yield Problem(TOO_DEEP, file, line)
+        else:
+            yield Record(value, file, line)
+    if in_array:
+        last = text.rstrip().count("\n") + 1
+        yield Problem("the array is never closed; is the file cut off?", file, last)
 
 
-def _cause(error: Exception, *, last_line: bool) -> str:
-    if isinstance(error, RecursionError):
-        return "JSON is nested too deeply"
-    hint = "; is the last line cut off?" if last_line else ""
-    return f"not valid JSON ({getattr(error, 'msg', error)}){hint}"
+def _opens_array(text: str, bracket: int) -> bool:
+    """Of objects, unlike a stray line such as `[INFO] done`."""
+    inside = _after_gap(text, bracket + 1)
+    return text[inside : inside + 1] in ("{", "]", "")
 
 
 def _after_gap(text: str, position: int) -> int:
@@ -95,5 +116,27 @@ def _after_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _lines(text: str) -> int:
-    return text.count("\n") + 1
+def _is_too_deep(record: dict[str, Any]) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_DEPTH):
+        parts = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for part in parts for each in part if isinstance(each, (dict, list))]
+        if not level:
+            return False
+    return True
+
+
+def _has_too_many_values(text: str) -> bool:
+    """By the commas and brackets outside strings, as decoding would first build them all."""
+    if sum(map(text.count, ",[{")) <= MAX_FIELDS:
+        return False
+    count, in_string, escape = 0, False, ""
+    for start in range(0, len(text), MIB):
+        chunk = (escape + text[start : start + MIB]).replace("\\\\", "").replace('\\"', "")
+        escape = "\\" if chunk.endswith("\\") else ""
+        pieces = chunk.split('"')
+        count += sum(map("".join(pieces[in_string::2]).count, ",[{"))
+        in_string ^= len(pieces) % 2 == 0
+        if count > MAX_FIELDS:
+            return True
+    return False

@@ -1,24 +1,20 @@
 """The `tasks` list of a suite: inline tasks, task files and imports."""
 
 import glob
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.files import File, Files
-from fairtrial.core.protocols import Language
-from fairtrial.core.registry import Registry
-from fairtrial.core.run import Notice
-from fairtrial.core.task import Start, Task, TaskInput
+from fairtrial.core.task import Task
 from fairtrial.suite import additions
-from fairtrial.suite.check_ids import named_checks
 from fairtrial.suite.document import Problems, Spot, read_yaml
-from fairtrial.suite.examples import as_example
+from fairtrial.suite.drafts import Draft, Finisher
+from fairtrial.suite.drafts import Registries as Registries
 from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
 from fairtrial.suite.importers import IMPORTERS
-from fairtrial.suite.reading import read_folder, refuse, shown
+from fairtrial.suite.reading import refuse, shown, within_memory
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import (
@@ -29,28 +25,6 @@ from fairtrial.suite.schema import (
 )
 from fairtrial.suite.settings import Place
 from fairtrial.suite.steps import Step, scenario_problems
-from fairtrial.suite.weights import weighted
-
-
-@dataclass(frozen=True, slots=True)
-class Registries:
-    """What a suite may name. It is handed in, as these packages lie above or beside this one."""
-
-    arms: Registry[Any]
-    checks: Registry[Any]
-    languages: Registry[Language]
-    language_named: Callable[[str], Language | None]
-    language_of: Callable[[str], Language | None]
-
-
-@dataclass(frozen=True, slots=True)
-class _Draft:
-    """A task that is valid by itself, before the suite's other files are known."""
-
-    spot: Spot
-    settings: TaskSettings
-    checks: Sequence[tuple[Spot, Any]]
-    step: Step | None = None
 
 
 class TaskReader:
@@ -63,8 +37,7 @@ class TaskReader:
         self._problems = problems
         self.weights: Mapping[str, float] = {}
         """By kind of check, for tasks that set none."""
-        self._drafts: dict[str, _Draft] = {}
-        self.notices: list[Notice] = []
+        self._drafts: dict[str, Draft] = {}
         self._imported: dict[str, None] = {}
         self.sources: dict[Path, None] = {}
         """The files that hold checks or answers, which no arm may see."""
@@ -76,11 +49,15 @@ class TaskReader:
                     self._read_files(entry)
                 else:
                     self._read_entry(entry, self._place)
+        private = {*self._place.private, *self.sources}
+        finisher = Finisher(
+            self._registries, self._problems, self._scaffolds, private, self.weights, timeout
+        )
         tasks: list[Task] = []
         scenarios: dict[str, list[Task]] = {}
         for draft in self._drafts.values():
             with self._problems.gathered(draft.spot):
-                task = self._finish(self._validated(draft, bool(repos.ids)), timeout)
+                task = finisher.finish(self._validated(draft, bool(repos.ids)))
                 if draft.step:
                     earlier = scenarios.setdefault(draft.step.scenario, [])
                     task = draft.step.as_task(task, draft.settings, earlier)
@@ -88,7 +65,7 @@ class TaskReader:
                 tasks += repos.cells(task, draft.settings, draft.spot)
         return repos.in_order(tasks)
 
-    def _validated(self, draft: _Draft, in_repo: bool) -> _Draft:
+    def _validated(self, draft: Draft, in_repo: bool) -> Draft:
         """With a `validation` check if it asks for one, or is in a repo and has no other."""
         spot, own = draft.spot, draft.settings
         unchecked = not (draft.checks or spot.entries("checks"))
@@ -112,6 +89,8 @@ class TaskReader:
                 continue
             self.sources[path] = None
             with self._problems.gathered(entry):
+                if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+                    raise refuse(path, "a table of tasks is read with {from: csv, path: ...}")
                 if is_frozen(path):
                     self._read_minted(path, replace(self._place, near=path.parent))
                     continue
@@ -120,7 +99,7 @@ class TaskReader:
 
     def _read_minted(self, path: Path, place: Place) -> None:
         frozen = read_frozen(path)
-        self.notices += frozen.notices
+        self._problems.notices += frozen.notices
         if not any(label.phrasings for _, label in frozen.labels):
             raise refuse(path, "it holds no phrasings; make some with `fairtrial mint --from`")
         for line, label in frozen.labels:
@@ -152,7 +131,7 @@ class TaskReader:
             if whole and own:
                 step = Step(whole.settings.id, own)
                 settings = step.within(whole.settings)
-                self._keep(_Draft(entry, settings, [*checks, *whole.checks], step))
+                self._keep(Draft(entry, settings, [*checks, *whole.checks], step))
 
     def _import(self, spot: Spot, place: Place) -> None:
         entry = self._problems.validate(ImportSettings, spot, place)
@@ -167,7 +146,8 @@ class TaskReader:
         self.sources[entry.path] = None
         scaffold = self._scaffolds.setting(spot, place)
         known = len(self._drafts), len(self._problems)
-        pool = list(importer(entry.path, self._problems))
+        with within_memory(entry.path):
+            pool = list(importer(entry.path, self._problems))
         ids = dict.fromkeys(map(additions.id_of, pool))
         chosen = additions.chosen(spot, ids)
         for imported in (task for task in pool if additions.id_of(task) in chosen):
@@ -176,7 +156,7 @@ class TaskReader:
                 added = {"tags": own.tags | entry.tags, "split": entry.split or own.split}
                 added |= scaffold
                 checks = [*draft.checks, *added_checks]
-                self._keep(_Draft(imported, own.model_copy(update=added), checks))
+                self._keep(Draft(imported, own.model_copy(update=added), checks))
         if known == (len(self._drafts), len(self._problems)):
             raise InputError(spot.at("path").problem(f"'{spot.value['path']}' holds no task"))
         self._imported.update(ids)
@@ -196,15 +176,15 @@ class TaskReader:
 
     def _draft(
         self, spot: Spot, place: Place, model: type[TaskSettings] = TaskSettings
-    ) -> _Draft | None:
+    ) -> Draft | None:
         settings = self._problems.validate(model, spot, place)
         checks = self._checks(spot, place)
         scaffold = self._scaffolds.setting(spot, place)
         if settings is None:
             return None
-        return _Draft(spot, settings.model_copy(update=scaffold), checks or ())
+        return Draft(spot, settings.model_copy(update=scaffold), checks or ())
 
-    def _keep(self, draft: _Draft) -> None:
+    def _keep(self, draft: Draft) -> None:
         first = self._drafts.setdefault(draft.settings.id, draft)
         if first is not draft:
             where = first.spot.at("id")
@@ -232,70 +212,3 @@ class TaskReader:
         if check := self._problems.validate(model, spot, place):
             self.sources.update(dict.fromkeys(check.sources()))
         return check
-
-    def _finish(self, draft: _Draft, timeout: float) -> Task:
-        spot, settings = draft.spot, draft.settings
-        weights = self.weights if settings.weights is None else settings.weights
-        checks = weighted(named_checks(draft.checks, self._problems), weights)
-        task = Task(
-            id=settings.id,
-            input=TaskInput(settings.prompt, Start(self._files(draft), settings.setup)),
-            checks=checks,
-            language=self._language(draft),
-            answer_file=settings.answer_file,
-            entry_points=settings.entry_points,
-            expects=settings.expects or ("change" if settings.answer_file else "reply"),
-            tags=settings.tags,
-            split=settings.split or "dev",
-            split_written=settings.split is not None,
-            group=settings.group or settings.id,
-            good=tuple(map(as_example, settings.good)),
-            bad=tuple(map(as_example, settings.bad)),
-            timeout=settings.timeout or timeout,
-            origin=(spot.file, spot.line),
-            scaffold=self._scaffolds.chosen(settings.scaffold, checks),
-            answer_files=_answer_files(settings),
-        )
-        if not checks and not spot.entries("checks"):
-            cause = f"task '{task.id}' has no checks, so nothing could prove an answer right"
-            self._problems.add(spot.problem(cause))
-        for (where, _), check in zip(draft.checks, checks, strict=True):
-            if cause_of_misfit := check.misfit(task):
-                self._problems.add(where.problem(cause_of_misfit))
-        self._verify_fails(task, spot)
-        return task
-
-    def _verify_fails(self, task: Task, spot: Spot) -> None:
-        known = {name for check in task.checks for name in (check.id, check.type)}
-        for index, example in enumerate(task.bad):
-            for name in example.fails:
-                if known and name not in known:
-                    cause = f"'fails' names no check '{name}'; {suggestion(name, known)}"
-                    self._problems.add(spot.at("bad", index, "fails").problem(cause))
-
-    def _language(self, draft: _Draft) -> str | None:
-        named, answer_file = draft.settings.language, draft.settings.answer_file
-        if named is None:
-            language = self._registries.language_of(answer_file) if answer_file else None
-        else:
-            language = self._registries.language_named(named)
-        # A language without a reader is still a label: `command` checks can grade it.
-        return language.name if language else named
-
-    def _files(self, draft: _Draft) -> Files:
-        folder, files = draft.settings.workspace, _as_files(draft.settings.files)
-        if folder is None:
-            return files
-        if not folder.is_dir():
-            raise InputError(draft.spot.at("workspace").problem("'workspace' must be a folder"))
-        private = {*self._place.private, *self.sources}
-        return {**read_folder(folder, private.__contains__, keep_git=True), **files}
-
-
-def _answer_files(settings: TaskSettings) -> tuple[str, ...]:
-    paths = tuple(dict.fromkeys(filter(None, (settings.answer_file, *settings.answer_files))))
-    return paths if len(paths) > 1 else ()
-
-
-def _as_files(given: Mapping[str, str | File]) -> Files:
-    return {path: File.of(each) if isinstance(each, str) else each for path, each in given.items()}

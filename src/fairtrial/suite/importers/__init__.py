@@ -1,18 +1,31 @@
 """Readers of other projects' task formats. Each yields tasks as a suite file would write them."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+from fairtrial.core.errors import Problem
 from fairtrial.core.registry import Registry
 from fairtrial.suite.document import Problems, Spot
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked(Spot):
+    """A task for which its source gives no check."""
+
+    problem_if_left: Problem
+    """Reported unless the suite adds one."""
+
 
 Importer = Callable[[Path, Problems], Iterable[Spot]]
 
 IMPORTERS: Registry[Importer] = Registry(
     "fairtrial.importers",
     {
+        "csv": "fairtrial.suite.importers.table:read_csv",
         "exercism": "fairtrial.suite.importers.exercism:read",
         "humaneval": "fairtrial.suite.importers.humaneval:read",
+        "jsonl": "fairtrial.suite.importers.table:read_jsonl",
         "mbpp": "fairtrial.suite.importers.mbpp:read",
         "skill-evals": "fairtrial.suite.importers.skill_evals:read",
         "skld": "fairtrial.suite.importers.skld:read",

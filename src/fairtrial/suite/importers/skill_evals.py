@@ -12,7 +12,7 @@ from fairtrial.core.files import File, Files
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.importers.pool import Foreign
 from fairtrial.suite.reading import read_folder, read_text, refuse, shown
-from fairtrial.suite.records import read_records
+from fairtrial.suite.records import DECODER, read_records
 from fairtrial.suite.settings import OneOrMore, Place, WorkspacePath
 
 EVALS = "evals/evals.json"
@@ -58,9 +58,6 @@ def _evals_file(path: Path) -> Path:
 
 
 def _entries(file: Path) -> list[Spot]:
-    text = read_text(file)
-    if text.lstrip().startswith("{\n"):
-        _refuse_broken(file, text)
     records = read_records(file)
     key = next((k for k in _LISTS if len(records) == 1 and k in records[0].fields), None)
     if key is None:
@@ -70,27 +67,18 @@ def _entries(file: Path) -> list[Spot]:
     entries = records[0].fields[key]
     if not isinstance(entries, list):
         raise refuse(file, f"'{key}' must be a list", records[0].line)
-    lines = _lines_of(entries, text)
+    lines = _lines_of(entries, read_text(file))
     return [Spot(entry, shown(file), line) for entry, line in zip(entries, lines, strict=True)]
-
-
-def _refuse_broken(file: Path, text: str) -> None:
-    """Read as JSON Lines, an indented object with one fault would be at fault on every line."""
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = f"not valid JSON ({getattr(error, 'msg', error)})"
-        raise refuse(file, cause, getattr(error, "lineno", 1)) from None
 
 
 def _lines_of(entries: list[Any], text: str) -> Iterator[int]:
     """The line on which each entry opens, which a JSON decoder does not keep."""
-    decoder, position, line = json.JSONDecoder(parse_float=str, strict=False), 0, 1
+    position, line = 0, 1
     for entry in entries:
         start = position
         while isinstance(entry, dict) and (start := text.find("{", start + 1)) > 0:
             try:
-                if decoder.raw_decode(text, start)[0] == entry:
+                if DECODER.raw_decode(text, start)[0] == entry:
                     position, line = start, line + text.count("\n", position, start)
                     break
             except ValueError:

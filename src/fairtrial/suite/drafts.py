@@ -1,0 +1,120 @@
+"""A task between its settings and its final form, which needs the whole suite to be known."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.files import File, Files
+from fairtrial.core.protocols import Language
+from fairtrial.core.registry import Registry
+from fairtrial.core.task import Start, Task, TaskInput
+from fairtrial.suite.check_ids import named_checks
+from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.examples import as_example
+from fairtrial.suite.importers import Unchecked
+from fairtrial.suite.reading import read_folder
+from fairtrial.suite.scaffolds import ScaffoldReader
+from fairtrial.suite.schema import TaskSettings
+from fairtrial.suite.steps import Step
+from fairtrial.suite.weights import weighted
+
+
+@dataclass(frozen=True, slots=True)
+class Registries:
+    """What a suite may name. It is handed in, as these packages lie above or beside this one."""
+
+    arms: Registry[Any]
+    checks: Registry[Any]
+    languages: Registry[Language]
+    language_named: Callable[[str], Language | None]
+    language_of: Callable[[str], Language | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A task that is valid by itself, before the suite's other files are known."""
+
+    spot: Spot
+    settings: TaskSettings
+    checks: Sequence[tuple[Spot, Any]]
+    step: Step | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finisher:
+    registries: Registries
+    problems: Problems
+    scaffolds: ScaffoldReader
+    private: Collection[Path]
+    """What is left out of every workspace."""
+    weights: Mapping[str, float]
+    timeout: float
+
+    def finish(self, draft: Draft) -> Task:
+        spot, settings = draft.spot, draft.settings
+        weights = self.weights if settings.weights is None else settings.weights
+        checks = weighted(named_checks(draft.checks, self.problems), weights)
+        task = Task(
+            id=settings.id,
+            input=TaskInput(settings.prompt, Start(self._files(draft), settings.setup)),
+            checks=checks,
+            language=self._language(draft),
+            answer_file=settings.answer_file,
+            entry_points=settings.entry_points,
+            expects=settings.expects or ("change" if settings.answer_file else "reply"),
+            tags=settings.tags,
+            split=settings.split or "dev",
+            split_written=settings.split is not None,
+            group=settings.group or settings.id,
+            good=tuple(map(as_example, settings.good)),
+            bad=tuple(map(as_example, settings.bad)),
+            timeout=settings.timeout or self.timeout,
+            origin=(spot.file, spot.line),
+            scaffold=self.scaffolds.chosen(settings.scaffold, checks),
+            answer_files=_answer_files(settings),
+        )
+        if not checks and not spot.entries("checks"):
+            cause = f"task '{task.id}' has no checks, so nothing could prove an answer right"
+            own = isinstance(spot, Unchecked) and spot.problem_if_left
+            self.problems.add(own or spot.problem(cause))
+        for (where, _), check in zip(draft.checks, checks, strict=True):
+            if cause_of_misfit := check.misfit(task):
+                self.problems.add(where.problem(cause_of_misfit))
+        self._verify_fails(task, spot)
+        return task
+
+    def _verify_fails(self, task: Task, spot: Spot) -> None:
+        known = {name for check in task.checks for name in (check.id, check.type)}
+        for index, example in enumerate(task.bad):
+            for name in example.fails:
+                if known and name not in known:
+                    cause = f"'fails' names no check '{name}'; {suggestion(name, known)}"
+                    self.problems.add(spot.at("bad", index, "fails").problem(cause))
+
+    def _language(self, draft: Draft) -> str | None:
+        named, answer_file = draft.settings.language, draft.settings.answer_file
+        if named is None:
+            language = self.registries.language_of(answer_file) if answer_file else None
+        else:
+            language = self.registries.language_named(named)
+        # A language without a reader is still a label: `command` checks can grade it.
+        return language.name if language else named
+
+    def _files(self, draft: Draft) -> Files:
+        folder, files = draft.settings.workspace, _as_files(draft.settings.files)
+        if folder is None:
+            return files
+        if not folder.is_dir():
+            raise InputError(draft.spot.at("workspace").problem("'workspace' must be a folder"))
+        return {**read_folder(folder, self.private.__contains__, keep_git=True), **files}
+
+
+def _answer_files(settings: TaskSettings) -> tuple[str, ...]:
+    paths = tuple(dict.fromkeys(filter(None, (settings.answer_file, *settings.answer_files))))
+    return paths if len(paths) > 1 else ()
+
+
+def _as_files(given: Mapping[str, str | File]) -> Files:
+    return {path: File.of(each) if isinstance(each, str) else each for path, each in given.items()}

@@ -1,0 +1,88 @@
+"""A plain table of prompts and expected answers, as CSV or as JSON Lines."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from fairtrial.core.errors import InputError
+from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.importers import Unchecked
+from fairtrial.suite.records import Record, read_records
+from fairtrial.suite.sheets import column_name, read_rows
+
+_COLUMNS = ("prompt", "id", "expected")
+_NO_CHECK = "so nothing could prove an answer right; give it, or add `checks` beside `from`"
+
+
+def read_csv(path: Path, problems: Problems) -> Iterator[Spot]:
+    return _tasks(read_rows(path, _COLUMNS, problems), problems)
+
+
+def read_jsonl(path: Path, problems: Problems) -> Iterator[Spot]:
+    return _tasks(read_records(path), problems)
+
+
+def _tasks(records: Sequence[Record], problems: Problems) -> Iterator[Spot]:
+    names = {column_name(key) for record in records for key in record.fields}
+    if records and "prompt" not in names:
+        raise InputError(records[0].problem(f"no row has a 'prompt'; there is {_listed(names)}"))
+    for number, record in enumerate(records, 1):
+        try:
+            row = _filled(record)
+            task = _task(row, number)
+        except InputError as error:
+            problems.add(*error.problems)
+            continue
+        if "checks" in task:
+            yield Spot(task, row.file, row.line)
+        elif "expected" in names:
+            why = row.problem(f"'expected' is missing or empty, {_NO_CHECK}")
+            yield Unchecked(task, row.file, row.line, why)
+        else:
+            cause = f"no row has an 'expected' (there is {_listed(names)}), {_NO_CHECK}"
+            yield Unchecked(task, row.file, row.line, records[0].problem(cause))
+
+
+def _filled(record: Record) -> Record:
+    """By column name, less the empty cells. A truth value is the word that was written."""
+    fields = {}
+    for key, value in record.fields.items():
+        name = column_name(key)
+        if name in fields:
+            raise InputError(record.problem(f"two keys are both '{name}'; keep one"))
+        if not _is_blank(value):
+            fields[name] = json.dumps(value) if isinstance(value, bool) else value
+    return Record(fields, record.file, record.line)
+
+
+def _task(row: Record, number: int) -> dict[str, object]:
+    if "prompt" not in row.fields:
+        raise InputError(row.problem("'prompt' is missing or empty"))
+    task: dict[str, object] = {
+        "id": row.text("id").strip() if "id" in row.fields else str(number),
+        "prompt": row.text("prompt"),
+        "tags": {name: _tag(value) for name, value in row.fields.items() if name not in _COLUMNS},
+    }
+    if "expected" in row.fields:
+        task["checks"] = [{"type": "equals", "text": row.text("expected")}]
+    return task
+
+
+def _tag(value: object) -> list[str]:
+    values = value if isinstance(value, list) else [value]
+    return [
+        each.strip() if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
+        for each in values
+        if not _is_blank(each)
+    ]
+
+
+def _is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value in (None, []) or (isinstance(value, float) and math.isnan(value))
+
+
+def _listed(names: set[str]) -> str:
+    return ", ".join(f"'{name}'" for name in sorted(names)[:10]) or "no key"

@@ -1,0 +1,152 @@
+"""CSV as spreadsheets and people write it, as records that know their line."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from pathlib import Path
+
+from fairtrial.core.errors import InputError, Problem
+from fairtrial.core.run import Notice
+from fairtrial.suite.document import Problems
+from fairtrial.suite.reading import MAX_FILE_BYTES, read_sheet, refuse, shown, within_memory
+from fairtrial.suite.records import MAX_FIELDS, MAX_RECORDS, Record
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 100  # lines
+_LONGEST_HEADER = 100_000  # characters
+_LINE = re.compile(r".*\n|.+")
+_STATED_SEPARATOR = re.compile(r'\s*"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_RULE = re.compile(r":?-{3,}:?")
+
+Row = tuple[int, list[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    header_line: int
+    separator: str
+    quoted: bool = True
+
+
+def column_name(written: str) -> str:
+    return " ".join(written.replace("\ufeff", "").lower().split())
+
+
+def read_rows(path: Path, columns: Sequence[str], problems: Problems) -> list[Record]:
+    """The rows below the line that names the most of `columns`, of which it needs the first."""
+    text, guessed = read_sheet(path)
+    if guessed:
+        message = f"{shown(path)} is not UTF-8, so it was read as Windows-1252"
+        problems.notices.append(Notice("not_utf8", f"{message}; save it as CSV UTF-8 to be sure"))
+    text = text.rstrip("\x00\x1a")
+    with _cells_of_any_length(), within_memory(path):
+        layout = _layout(text, columns, path)
+        if text.count(layout.separator) > MAX_FIELDS:
+            raise refuse(path, f"holds more than the limit of {MAX_FIELDS:,} cells")
+        if text.count("\n") > MAX_RECORDS:
+            raise refuse(path, f"holds more than the limit of {MAX_RECORDS:,} lines")
+        return list(_records(_all_rows(text, layout, path), text, path, problems))
+
+
+@contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    usual = csv.field_size_limit(MAX_FILE_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Not splitlines, which also breaks at characters that a cell may hold."""
+    return (line[0] for line in _LINE.finditer(text))
+
+
+def _layout(text: str, columns: Sequence[str], path: Path) -> _Layout:
+    stated = _STATED_SEPARATOR.match(text)
+    separators = stated[1] if stated and stated[1] not in '" ' else _SEPARATORS
+    opening = [line[:_LONGEST_HEADER] for line in islice(_lines(text), _HEADER_WITHIN)]
+    found: dict[_Layout, int] = {}
+    for number, line in enumerate(opening, 1):
+        for separator in separators:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if columns[0] in (names := set(map(column_name, cells))):
+                found[_Layout(number, separator)] = len(names.intersection(columns))
+    if found:
+        return max(found, key=found.__getitem__)
+    if not (first := next(filter(None, map(str.strip, opening)), "")):
+        raise refuse(path, "the file is empty", 1)
+    if first.startswith(("{", "[")):
+        raise refuse(path, "this looks like JSON; read it with `from: jsonl`", 1)
+    cause = f"found no header with a '{columns[0]}' column; the file starts with {first[:80]!r}"
+    raise refuse(path, f"{cause}, and the columns are {', '.join(sorted(columns))}", 1)
+
+
+def _all_rows(text: str, layout: _Layout, path: Path) -> list[Row]:
+    try:
+        return list(_rows(text, layout, path))
+    except InputError:
+        # Scripts write tab-separated files without quoting, so a cell may well start with a quote.
+        if layout.separator == "\t":
+            rows = list(_rows(text, replace(layout, quoted=False), path))
+            _, header = rows[0]
+            if '"' not in "".join(header) and all(len(cells) == len(header) for _, cells in rows):
+                return rows
+        raise
+
+
+def _rows(text: str, layout: _Layout, path: Path) -> Iterator[Row]:
+    """From the header on, less the empty ones."""
+    reader = csv.reader(
+        islice(_lines(text), layout.header_line - 1, None),
+        delimiter=layout.separator,
+        quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = layout.header_line
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                # Space around one line is padding; in several, it may be the indentation of code.
+                yield line, [cell if "\n" in cell else cell.strip() for cell in cells]
+            line = layout.header_line + reader.line_num
+    except csv.Error as error:
+        cause = 'text follows a closing quote; quote the whole cell, and write each " in it as ""'
+        if "end of data" in str(error):
+            cause = "a quote in this row never closes; close it, unless the file is cut off"
+        raise refuse(path, cause, line) from None
+
+
+def _records(rows: Sequence[Row], text: str, path: Path, problems: Problems) -> Iterator[Record]:
+    (header_line, header), *body = rows
+    names, file = list(map(column_name, header)), shown(path)
+    named = sorted(filter(None, names))
+    if twice := next((a for a, b in pairwise(named) if a == b), None):
+        raise refuse(path, f"two columns are named '{twice}'; rename one", header_line)
+    width = max(index for index, name in enumerate(names, 1) if name)
+    if body and all(_RULE.fullmatch(cell) for cell in body[0][1] if cell):
+        body = body[1:]  # under the header of a Markdown table
+    if body and not text.endswith("\n") and _stops_short(body, width):
+        line, cells = body.pop()
+        cause = f"the last row has {len(cells)} of {width} cells; is the last line cut off?"
+        problems.add(Problem(cause, file, line))
+    for line, cells in body:
+        if any(cells[width:]):
+            cause = f"the row has {len(cells)} cells and the header {width}"
+            problems.add(
+                Problem(f"{cause}; put a cell that holds the separator in quotes", file, line)
+            )
+        elif column_name(cells[0]) != names[0] or list(map(column_name, cells)) != names:
+            # A column with no name, such as pandas' index, is left out. So is the header again.
+            fields = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+            yield Record(fields, file, line)
+
+
+def _stops_short(body: Sequence[Row], width: int) -> bool:
+    """The last row alone lacks cells. Some writers leave out the empty ones at every row's end."""
+    *earlier, last = (len(cells) for _, cells in body)
+    return last < width <= min(earlier, default=0)
