@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
@@ -15,7 +15,6 @@ _SECRET_NAME = re.compile(
 )
 _SETTING = re.compile(r"[\d.]{1,7}|true|false|yes|no|on|off", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)([^/\s]+)(?=@)")
-_SHORTEST_MASKED = 6  # masking a dummy key such as "x" or "none" would garble replies
 
 
 def _as_mapping(value: object) -> object:
@@ -61,7 +60,7 @@ class Environment:
 
     @property
     def secrets(self) -> frozenset[str]:
-        return worth_masking(self._secrets)
+        return frozenset(self._secrets)
 
     def _add(self, name: str, template: str) -> None:
         value = self.values[name] = _REFERENCE.sub(_expand, template)
@@ -100,7 +99,3 @@ def url_passwords(text: str) -> list[str]:
 
 def without_password(text: str) -> str:
     return _URL_PASSWORD.sub(r"\1", text)
-
-
-def worth_masking(secrets: Iterable[str]) -> frozenset[str]:
-    return frozenset(secret for secret in secrets if len(secret) >= _SHORTEST_MASKED)

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from fairtrial.arms.environment import url_passwords, worth_masking
+from fairtrial.arms.environment import url_passwords
 from fairtrial.core.errors import suggestion
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Provider:
 
     @property
     def secrets(self) -> frozenset[str]:
-        return worth_masking([self._key or "", *url_passwords(self.base_url or "")])
+        return frozenset(filter(None, [self._key, *url_passwords(self.base_url or "")]))
 
     def obstacles(self) -> list[str]:
         no_key = f"{self.name} needs a key; export {self.key_variable}"

@@ -17,12 +17,10 @@ from fairtrial.core.task import Example, Task
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.judging import agreement_key
-from fairtrial.engine.masking import Masker
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.proof import awaits_judge, grade_example
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.prices import Prices
 
 _Kind = Literal["good", "bad", "order"]
 _FAULTS = {"good": Code.REJECTS_GOOD, "bad": Code.ACCEPTS_BAD, "order": Code.ACCEPTS_CHEAT}
@@ -52,7 +50,7 @@ class JudgeAudit:
         self._written = {task.id: task for task in suite.tasks}
         self._asker = None
         if judge := suite.judge:
-            means = Means(store, sandbox, self._budget, Prices(suite.prices), Masker(judge.secrets))
+            means = Means.of(suite, store, sandbox, self._budget)
             after = store.last_attempt() if fresh else 0
             self._asker = ArmAsker("judge", judge, means, reuses_after=after)
 

@@ -1,6 +1,7 @@
 """Questions for an arm that is not on trial, such as the suite's writer."""
 
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.errors import FairtrialError
@@ -14,6 +15,7 @@ from fairtrial.core.task import TaskInput
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.masking import Masker
 from fairtrial.store import Store
+from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
 
 _DEFAULT_SECONDS = 600.0
@@ -28,6 +30,13 @@ class Means:
     budget: Budget
     prices: Prices
     masker: Masker
+
+    @classmethod
+    def of(cls, suite: Suite, store: Store, sandbox: Sandbox, budget: Budget | None = None) -> Self:
+        """With the suite's prices and limits, and the secrets of all its arms masked."""
+        everyone = [*suite.arms.values(), *filter(None, [suite.writer, suite.judge])]
+        masker = Masker(secret for arm in everyone for secret in arm.secrets)
+        return cls(store, sandbox, budget or Budget(suite.limits), Prices(suite.prices), masker)
 
 
 @dataclass(slots=True)

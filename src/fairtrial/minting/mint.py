@@ -11,8 +11,6 @@ from fairtrial.core.keys import key_of
 from fairtrial.core.parallel import cores, for_each
 from fairtrial.core.protocols import Sandbox
 from fairtrial.engine.asking import ArmAsker, Means
-from fairtrial.engine.budget import Budget
-from fairtrial.engine.masking import Masker
 from fairtrial.grading.grader import Grader
 from fairtrial.minting.filters import Sieve
 from fairtrial.minting.labels import gather
@@ -22,9 +20,7 @@ from fairtrial.minting.verifying import as_tasks, fault_of
 from fairtrial.store import Store
 from fairtrial.suite.frozen import Header, Label, write_frozen
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.prices import Prices
 from fairtrial.suite.reading import refuse, shown
-from fairtrial.suite.schema import LimitSettings
 from fairtrial.suite.settings import Place
 from fairtrial.suite.tasks import Registries
 
@@ -41,7 +37,8 @@ class Mint:
     def run(self) -> Minted:
         options, result = self.options, Minted(self.options.seed)
         _refuse_misuse(options, self.suite)
-        out, means = _free_path(options, self.folder), self._means()
+        out = _free_path(options, self.folder)
+        means = Means.of(self.suite, self.store, self.sandbox) if self.suite else None
         source, labels = gather(self.suite, self.folder, options, result)
         ids = {label.id for label in labels} | {refusal.label for refusal in result.refused}
         given = read_phrased(options.phrased, ids) if options.phrased else None
@@ -63,21 +60,12 @@ class Mint:
             _freeze(header, _split(labels, options), out, options.holdout_out, result)
         return result
 
-    def _means(self) -> Means:
-        suite = self.suite
-        arms = filter(None, (suite.writer, suite.judge)) if suite else ()
-        masker = Masker(secret for arm in arms for secret in arm.secrets)
-        budget = Budget(suite.limits if suite else LimitSettings())
-        return Means(
-            self.store, self.sandbox, budget, Prices(suite.prices if suite else {}), masker
-        )
-
     def _verified(
-        self, labels: Sequence[Label], source: str, means: Means, result: Minted
+        self, labels: Sequence[Label], source: str, means: Means | None, result: Minted
     ) -> list[Label]:
         judge = self.suite.judge if self.suite else None
         grader = Grader(self.store, self.sandbox).forgetful()
-        grader = grader.judged_by(ArmAsker("judge", judge, means) if judge else None)
+        grader = grader.judged_by(ArmAsker("judge", judge, means) if judge and means else None)
         near = self.options.source.parent if self.options.source else None
         tasks = as_tasks(labels, source, Place(self.folder, near), self.registries)
         faults = {task.id: fault for task in tasks if (fault := fault_of(task, grader))}
@@ -86,9 +74,9 @@ class Mint:
         return [label for label in labels if label.id not in faults]
 
     def _written(
-        self, labels: Sequence[Label], means: Means, result: Minted
+        self, labels: Sequence[Label], means: Means | None, result: Minted
     ) -> dict[str, list[str]]:
-        assert self.suite and self.suite.writer
+        assert means and self.suite and self.suite.writer
         arm, budget = self.suite.writer, means.budget
         writer, most = ArmAsker("writer", arm, means), self.suite.limits.consecutive_failures
         result.model = arm.info.model or f"the writer's {arm.info.kind}"

@@ -16,7 +16,6 @@ from fairtrial.core.stopping import Stopper
 from fairtrial.core.task import Task
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
-from fairtrial.engine.masking import Masker
 from fairtrial.engine.plan import select_tasks
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.workspaces import SetupFailed
@@ -24,7 +23,6 @@ from fairtrial.minting.tests_admission import Ruling, rule_on
 from fairtrial.minting.tests_drafting import DIALECTS, draft_in, prompt_for
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.prices import Prices
 
 _DRAFTS = 2
 
@@ -75,7 +73,7 @@ def mint_tests(
     wanted = [task for task in tasks if task.id not in results]
     grader, budget = Grader(store, sandbox), Budget(suite.limits)
     grader.toolbox.require(list(map(_with_tests, wanted)), grader.scaffolds.provides)
-    means = Means(store, sandbox, budget, Prices(suite.prices), Masker(suite.writer.secrets))
+    means = Means.of(suite, store, sandbox, budget)
     writer, jobs = ArmAsker("writer", suite.writer, means), options.jobs or cores()
 
     def work(task: Task) -> None:

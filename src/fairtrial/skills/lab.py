@@ -16,7 +16,6 @@ from fairtrial.core.task import Task
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.holdout import BlindAsker
-from fairtrial.engine.masking import Masker
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.engine.runs import prepare_run
 from fairtrial.reporting.exposure import exposure_notices
@@ -25,7 +24,6 @@ from fairtrial.skills.document import write_skill
 from fairtrial.skills.results import Measurement, TaskResult
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.prices import Prices
 from fairtrial.suite.settings import Place
 from fairtrial.suite.skill import Skill, read_skill
 
@@ -62,9 +60,7 @@ class Lab:
         self._sandbox = sandbox
         self._options = options
         self._scratch = scratch
-        everyone = [*suite.arms.values(), *filter(None, [suite.writer, suite.judge])]
-        masker = Masker(secret for each in everyone for secret in each.secrets)
-        means = Means(store, sandbox, self.budget, Prices(suite.prices), masker)
+        means = Means.of(suite, store, sandbox, self.budget)
         self._asker = ArmAsker("writer", suite.writer, means) if suite.writer else None
 
     @cached_property
