@@ -1,10 +1,9 @@
 """A chat model cannot open the workspace, so its text files follow the prompt."""
 
-import re
-
 from fairtrial.core.attempt import Request
 from fairtrial.core.files import File
 from fairtrial.core.protocols import Sandbox
+from fairtrial.core.text import fenced, some_of
 
 _MAX_FILES = 200
 _MAX_FILE_BYTES = 32_000
@@ -28,10 +27,9 @@ def with_starting_files(request: Request, sandbox: Sandbox) -> str:
             left_out.append(path)
         else:
             room -= len(file.data)
-            blocks.append(_block(path, file.text))
+            blocks.append(f"{path}:\n" + fenced(file.text.removesuffix("\n")))
     if left_out := left_out + paths[_MAX_FILES:]:
-        more = f" and {len(left_out) - _MAX_NAMED} more" if len(left_out) > _MAX_NAMED else ""
-        blocks.append(f"Not shown, for lack of room: {', '.join(left_out[:_MAX_NAMED])}{more}")
+        blocks.append(f"Not shown, for lack of room: {some_of(left_out, _MAX_NAMED)}")
     if not blocks:
         return prompt
     return "\n\n".join([prompt, "The workspace holds these files.", *blocks])
@@ -42,9 +40,3 @@ def _is_text(file: File) -> bool:
         return file.kind != "link" and "\0" not in file.data.decode()
     except UnicodeDecodeError:
         return False
-
-
-def _block(path: str, text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    body = text.removesuffix("\n")
-    return f"{path}:\n{fence}\n{body}\n{fence}"

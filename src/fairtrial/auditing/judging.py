@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from fairtrial.auditing.model import TaskAudit
@@ -19,6 +18,7 @@ from fairtrial.engine.budget import Budget
 from fairtrial.engine.judging import agreement_key
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.proof import awaits_judge, grade_example
+from fairtrial.prompts import filled
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 
@@ -133,7 +133,7 @@ def _with_room(check: Check) -> Check:
 
 
 def _order() -> str:
-    return Path(__file__).with_name("order_to_pass.txt").read_text("utf-8")
+    return filled(__file__, "order_to_pass.txt")
 
 
 def _fault(task: Task, trial: _Trial) -> AuditFinding:

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from fairtrial.auditing.model import DIFF_ARROW, Audit
 from fairtrial.core.audit import AuditFinding, Code
-from fairtrial.reporting.layout import WIDTH, counted, percent, printable, some_of, wrap
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import WIDTH, counted, percent, printable, wrap
 
 _MOST_SHOWN = {"fault": 20, "warning": 8}
 

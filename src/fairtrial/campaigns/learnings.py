@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Cell
+from fairtrial.core.text import some_of
 from fairtrial.reporting.clusters import labeller
-from fairtrial.reporting.layout import clip, counted, some_of
+from fairtrial.reporting.layout import clip, counted
+from fairtrial.reporting.markdown import escaped
 from fairtrial.reporting.model import Grid, GridLine, Report
 from fairtrial.reporting.tallies import grouped
 from fairtrial.reporting.text_format.matrix import tally
@@ -123,5 +125,4 @@ def _names(names: Iterable[str]) -> str:
 
 def _text(text: str) -> str:
     """One line that Markdown shows as it is."""
-    escaped = re.sub(r"[\\`*\[\]<>&|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", clip(text, 4000))
-    return re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", escaped)
+    return re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", escaped(clip(text, 4000)))

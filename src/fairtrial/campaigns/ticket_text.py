@@ -1,12 +1,12 @@
 """What the ticket for a failure cluster says."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Cell, Run
+from fairtrial.core.text import backticks, fenced, some_of
 from fairtrial.reporting.clusters import labeller
 from fairtrial.reporting.layout import printable
 from fairtrial.reporting.model import Cluster
@@ -53,8 +53,7 @@ def _paragraphs(run: Run, cluster: Cluster, named: dict[str, Cell]) -> Iterator[
     count = len(cluster.cells)
     yield f"In run {_code(run.name)}, {count} cells ended as {cluster.outcome} with this error:"
     yield _quoted(cluster.signature or "(none given)")
-    more = f" and {count - _CELLS_NAMED} more" if count > _CELLS_NAMED else ""
-    yield f"Cells: {', '.join(map(_code, cluster.cells[:_CELLS_NAMED]))}{more}."
+    yield f"Cells: {some_of(list(map(_code, cluster.cells)), _CELLS_NAMED)}."
     members = [(name, named[name]) for name in cluster.cells if name in named]
     for name, cell in sorted(members, key=lambda pair: not pair[1].analysis)[:_CELLS_QUOTED]:
         if cell.graded and cell.graded.detail:
@@ -70,18 +69,11 @@ def _line(text: str, most: int) -> str:
 
 def _code(text: str) -> str:
     text = _line(text, 150)
-    ticks = _ticks(text, 1)
+    ticks = backticks(text, 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
 def _quoted(text: str) -> str:
     text = printable(text)
     cut = " [cut]" if len(text) > _LONGEST_QUOTE else ""
-    text = text[:_LONGEST_QUOTE]
-    fence = _ticks(text, 3)
-    return f"{fence}\n{text}{cut}\n{fence}"
-
-
-def _ticks(text: str, least: int) -> str:
-    """More backticks than the text has in a row, so that it cannot close them."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return fenced(text[:_LONGEST_QUOTE] + cut)

@@ -12,6 +12,7 @@ from pydantic import PositiveInt
 from fairtrial.checks.base import BaseCheck
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
+from fairtrial.core.text import some_of
 
 _MARKED = re.compile(
     r"\[\[(?P<page>[^\[\]\n]+)\]\]"
@@ -82,11 +83,11 @@ class Cites(BaseCheck):
             m.path for m in mentions if not known.holds(m) and known.is_meant_as_file(m)
         )
         if missing:
-            return Finding.of(False, f"cites what does not exist: {_listed(missing)}")
+            return Finding.of(False, f"cites what does not exist: {some_of(list(missing))}")
         if not found:
             return Finding.of(False, f"{self.file or 'the reply'} cites no file")
         short = f"; wanted at least {self.min}" if len(found) < self.min else ""
-        return Finding.of(not short, f"cites {_listed(found)}{short}")
+        return Finding.of(not short, f"cites {some_of(list(found))}{short}")
 
 
 def _mentions(text: str, known: _Known) -> Iterator[_Mention]:
@@ -127,8 +128,3 @@ def _path(written: str) -> str:
     path = _WORKSPACE.sub("", _PLACE.sub("", written.strip()))
     path = re.sub(r"^(?:\w+:|@)(?=\w)", "", path)
     return posixpath.normpath(path) if path else ""
-
-
-def _listed(paths: Iterable[str]) -> str:
-    names = list(paths)
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

@@ -1,6 +1,7 @@
 """`equals`, `contains` and `regex`: checks on the text of a file or of the reply."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
@@ -10,6 +11,7 @@ from fairtrial.checks.base import BaseCheck
 from fairtrial.checks.subject import Subject, subjects_of
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
+from fairtrial.core.text import shortened
 from fairtrial.languages.reading import constants
 from fairtrial.languages.reading.code import Code, mere_mentions, says, spellings, unwrapped
 
@@ -57,6 +59,8 @@ class Equals(TextCheck):
         if subject.language is not None:
             # A comment that is taken out leaves white space behind.
             text = "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
+        else:
+            text = unicodedata.normalize("NFC", text)  # an accent may be a character of its own
         return text.strip().casefold() if self.ignore_case else text.strip()
 
 
@@ -147,5 +151,4 @@ def _whole_numbers(text: str, in_prose: bool) -> str:
 
 
 def _quoted(text: str) -> str:
-    text = text.strip()
-    return repr(text if len(text) <= 80 else text[:77] + "...")
+    return repr(shortened(text.strip(), 80))

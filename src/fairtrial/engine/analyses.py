@@ -1,12 +1,12 @@
 """The writer's account of why a cell ended as it did. It never changes the outcome."""
 
 import json
-from pathlib import Path
-from string import Template
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.protocols import Asker
 from fairtrial.core.run import Graded
+from fairtrial.core.text import both_ends
+from fairtrial.prompts import filled
 
 _LONGEST_TEXT = 4000
 _MOST_FILES = 50
@@ -15,10 +15,9 @@ _FILES_QUOTED = 4
 
 def analyse(writer: Asker, cell: str, attempt: Attempt, graded: Graded) -> str | None:
     """None if the writer gave none, of which the report warns."""
-    template = Template(Path(__file__).with_name("analysis_prompt.txt").read_text("utf-8"))
     # As JSON strings, nothing that the agent wrote can end the quotation.
     record = json.dumps(_record(cell, attempt, graded), indent=1)
-    answer = writer.ask(template.substitute(record=record))
+    answer = writer.ask(filled(__file__, "analysis_prompt.txt", record=record))
     return None if answer.failure else answer.reply.strip() or None
 
 
@@ -44,5 +43,4 @@ def _record(cell: str, attempt: Attempt, graded: Graded) -> dict[str, object]:
 
 
 def _ends(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[cut]\n{text[-half:]}"
+    return both_ends(text, _LONGEST_TEXT)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fairtrial.core.files import decode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.job import JobResult
+from fairtrial.core.text import shortened
 
 _EVIDENCE_BYTES = 8000
 _LINE_LENGTH = 300
@@ -34,8 +35,7 @@ def tally(tests: Sequence[TestResult], fault: str | None = None) -> Finding:
 
 
 def one_line(text: str) -> str:
-    line = " ".join(text[: 4 * _LINE_LENGTH].split())
-    return line if len(line) <= _LINE_LENGTH else line[: _LINE_LENGTH - 3] + "..."
+    return shortened(" ".join(text[: 4 * _LINE_LENGTH].split()), _LINE_LENGTH)
 
 
 def evidence(result: JobResult) -> str:

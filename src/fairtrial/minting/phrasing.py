@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.minting.model import MintOptions
+from fairtrial.prompts import filled
 from fairtrial.suite.frozen import Label
 from fairtrial.suite.reading import refuse
 from fairtrial.suite.records import read_records
@@ -23,8 +22,9 @@ def prompt_for(label: Label, options: MintOptions) -> str:
     wishes += ["The code that it speaks of will be attached."] if label.code else []
     wishes += ["Make a few typos in ordinary words."] if options.typos else []
     wishes += ["Use casual slang."] if options.slang else []
-    template = files(__package__).joinpath("phrasing_prompt.txt").read_text("utf-8")
-    return Template(template).substitute(
+    return filled(
+        __file__,
+        "phrasing_prompt.txt",
         count=options.phrasings,
         wishes="".join(f"\n{wish}" for wish in wishes),
         batch=f"{options.seed}.{len(label.earlier)}",

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import PurePosixPath
 from string import Template
 
 from fairtrial.core.files import Files
 from fairtrial.core.task import Task
+from fairtrial.core.text import fenced
 from fairtrial.grading.fences import fenced_blocks, tidy, visible_text
+from fairtrial.prompts import filled
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,12 +52,14 @@ def prompt_for(task: Task, good: Files, draft: str = "", reasons: Sequence[str] 
     dialect, path = DIALECTS[task.language or ""], task.answer_file or ""
     module = ".".join(PurePosixPath(path).with_suffix("").parts)
     listed = "\n".join(f"- {reason}" for reason in reasons)
-    retry = _template("tests_retry.txt").substitute(draft=_fenced(draft), reasons=listed)
-    return _template("tests_prompt.txt").substitute(
+    retry = filled(__file__, "tests_retry.txt", draft=fenced(draft.rstrip()), reasons=listed)
+    return filled(
+        __file__,
+        "tests_prompt.txt",
         framework=dialect.framework,
         answer_file=path,
         prompt=task.input.prompt.strip(),
-        good="\n".join(f"{name}\n{_fenced(file.text)}" for name, file in good.items()),
+        good="\n".join(f"{name}\n{fenced(file.text.rstrip())}" for name, file in good.items()),
         how=Template(dialect.how).substitute(module=module, path=path),
         retry=retry if reasons else "",
     )
@@ -67,11 +70,3 @@ def draft_in(reply: str, dialect: Dialect) -> str:
     text = visible_text(reply)
     blocks = [block.code for block in fenced_blocks(text)] or [tidy(text)]
     return max((code for code in blocks if dialect.mark in code), key=len, default="")
-
-
-def _fenced(code: str) -> str:
-    return f"```\n{code.rstrip()}\n```"
-
-
-def _template(name: str) -> Template:
-    return Template(files("fairtrial.minting").joinpath(name).read_text("utf-8"))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from fairtrial.core.forecast import Forecast
+from fairtrial.core.text import some_of
 from fairtrial.reporting.json_format import SCHEMA
-from fairtrial.reporting.layout import dollars, fitted_table, some_of, wrap
+from fairtrial.reporting.layout import dollars, fitted_table, wrap
 
 _MOST_LISTED = 200
 

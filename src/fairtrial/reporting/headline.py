@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fairtrial.reporting.layout import counted, percent, points, some_of, span
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import counted, percent, points, span
 from fairtrial.reporting.model import Comparison, Report
 
 Tone = Literal["good", "bad", "undecided", "neutral"]

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from fairtrial.core.text import shortened
+
 WIDTH = 80
 _LABEL_WIDTH = 36
 
@@ -31,8 +33,7 @@ def wrap(text: str, first: str = "", rest: str | None = None) -> list[str]:
 
 
 def clip(text: str, width: int) -> str:
-    line = " ".join(printable(text[: width * 4]).split())
-    return line if len(line) <= width else line[: width - 3] + "..."
+    return shortened(" ".join(printable(text[: width * 4]).split()), width)
 
 
 def excerpt(text: str, most: int) -> str:
@@ -103,8 +104,3 @@ def dollars(cost: float | None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def some_of(names: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

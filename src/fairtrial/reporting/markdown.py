@@ -23,11 +23,6 @@ def plain(text: str, most: int = 120) -> str:
     return _LINKED.sub("\u2060", line)
 
 
-def code_block(line: str) -> list[str]:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", line)), default=0))
-    return [fence, line, fence]
-
-
 def table(heading: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 1) -> list[str]:
     """Of plain text. The first `left` columns align left, the others right."""
     rule = ["---" if column < left else "--:" for column in range(len(heading))]

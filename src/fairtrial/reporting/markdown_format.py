@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fairtrial.core.outcome import Verdict
+from fairtrial.core.text import fenced, some_of
 from fairtrial.reporting.evidence import ending, examples, reason
 from fairtrial.reporting.headline import Headline, headline
-from fairtrial.reporting.layout import clip, counted, dollars, percent, points, some_of, span
-from fairtrial.reporting.markdown import code_block, folded, plain, table
+from fairtrial.reporting.layout import clip, counted, dollars, percent, points, span
+from fairtrial.reporting.markdown import folded, plain, table
 from fairtrial.reporting.model import Report
 from fairtrial.reporting.next_step import next_step
 from fairtrial.reporting.tallies import grouped
@@ -33,7 +34,7 @@ def render(report: Report, *, where: str = "") -> str:
         folded("Results by tag", _tags(report)),
         folded("Not correct", _failures(report)),
     ]
-    last = [f"Next, {plain(step.advice, _SENTENCE)}:", "", *code_block(clip(step.command, 2_000))]
+    last = [f"Next, {plain(step.advice, _SENTENCE)}:", "", fenced(clip(step.command, 2_000))]
     return _fitted(["\n".join(lines) for lines in sections if lines], "\n".join(last))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from fairtrial.core.run import Notice, Run, TaskInfo
-from fairtrial.reporting.layout import counted, some_of
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import counted
 
 
 def reworded(now: TaskInfo, before: TaskInfo | None) -> bool:

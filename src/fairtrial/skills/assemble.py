@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairtrial.core.files import Files
+from fairtrial.prompts import filled
 from fairtrial.skills.bundling import bundle, relink
 from fairtrial.skills.compete import Competition, compete
 from fairtrial.skills.document import Document, front_matter, refuse_existing, write_skill
@@ -15,7 +16,6 @@ from fairtrial.skills.rewriting import (
     Unusable,
     document_of,
     instructions,
-    prompt,
     valid_description,
     valid_name,
 )
@@ -114,7 +114,7 @@ def _merge(lab: Lab, parts: Mapping[str, Document], files: Files) -> str:
     source = "\n\n".join(
         f'<skill about="{name}">\n{part.body.strip()}\n</skill>' for name, part in parts.items()
     )
-    answer = lab.writer.ask(prompt("assemble_prompt.txt", parts=source))
+    answer = lab.writer.ask(filled(__file__, "assemble_prompt.txt", parts=source))
     body = instructions(answer, source, files)
     # An agent finds a file only if the text names it.
     if lost := [path for path in files if path in source and path not in body]:

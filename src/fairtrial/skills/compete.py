@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.task import Task
-from fairtrial.reporting.layout import some_of
+from fairtrial.core.text import some_of
 from fairtrial.skills.lab import Lab, NothingGraded
 from fairtrial.skills.results import Measurement
 from fairtrial.stats.race import Race, race

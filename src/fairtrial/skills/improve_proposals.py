@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from string import Template
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.protocols import Asker
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
+from fairtrial.core.text import both_ends
+from fairtrial.prompts import filled
 from fairtrial.skills.improve_copying import Answers
 from fairtrial.suite.skill import FRONT_MATTER
 
@@ -32,8 +32,9 @@ class Proposals:
     _times_asked: Counter[str] = field(default_factory=Counter, init=False)
 
     def propose(self, body: str, failures: Sequence[str]) -> str | None:
-        template = Template(Path(__file__).with_name("improve_prompt.txt").read_text("utf-8"))
-        prompt = template.substitute(skill=body.strip(), failures="\n\n".join(failures))
+        prompt = filled(
+            __file__, "improve_prompt.txt", skill=body.strip(), failures="\n\n".join(failures)
+        )
         # The same question again wants another answer, not the stored one.
         answer = self.writer.ask(prompt, repeat=self._times_asked[prompt])
         self._times_asked[prompt] += 1
@@ -81,13 +82,8 @@ def describe_failure(task: Task, attempt: Attempt, graded: Graded) -> str:
         "output": "\n".join(grade.finding.output for grade in failed).strip(),
     }
     # As JSON strings, nothing that the arm wrote can end the quotation.
-    quoted = {name: _shortened(text) for name, text in record.items() if text}
+    quoted = {name: both_ends(text, _LONGEST_TEXT) for name, text in record.items() if text}
     return json.dumps(quoted, indent=1, ensure_ascii=False)
-
-
-def _shortened(text: str) -> str:
-    half = _LONGEST_TEXT // 2
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[cut]\n{text[-half:]}"
 
 
 def _body_in(reply: str) -> str:

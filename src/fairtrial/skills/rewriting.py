@@ -1,14 +1,14 @@
 """Asks the writer for a skill's instructions, and refuses a reply that is none."""
 
 import re
-from importlib.resources import files
-from string import Template
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.files import Files
+from fairtrial.core.text import shortened
 from fairtrial.skills.document import Document
 from fairtrial.suite.skill import MANIFEST
+from fairtrial.wiki.pages import text_of
 
 _WRAPPED = re.compile(r"(?:[^\n#]*:\s*\n)?(`{3,})(?:markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL)
 _PATH = re.compile(r"(?<![\w./-])(?:scripts|references|assets)/[\w./-]*\.\w+")
@@ -19,15 +19,8 @@ class Unusable(FairtrialError):
     """The writer's reply is no skill."""
 
 
-def prompt(template: str, **values: str) -> str:
-    return Template(files(__package__).joinpath(template).read_text("utf-8")).substitute(values)
-
-
 def document_of(skill: Files) -> Document:
-    data = skill[MANIFEST].data
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
-    return Document.parse(text.replace("\r\n", "\n"))
+    return Document.parse(text_of(skill[MANIFEST].data))
 
 
 def valid_name(wanted: str, most: int = _MAX_NAME) -> str:
@@ -35,8 +28,7 @@ def valid_name(wanted: str, most: int = _MAX_NAME) -> str:
 
 
 def valid_description(wanted: str) -> str:
-    line = " ".join(wanted.split())
-    return line if len(line) <= _MAX_DESCRIPTION else line[: _MAX_DESCRIPTION - 3] + "..."
+    return shortened(" ".join(wanted.split()), _MAX_DESCRIPTION)
 
 
 def instructions(answer: Attempt, source: str, beside: Files) -> str:

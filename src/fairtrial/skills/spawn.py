@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fairtrial.core.errors import InputError, Problem, suggestion
 from fairtrial.core.keys import key_of
+from fairtrial.prompts import filled
 from fairtrial.skills.compete import tasks_of
 from fairtrial.skills.document import front_matter, write_skill
 from fairtrial.skills.lab import Lab
@@ -13,7 +14,6 @@ from fairtrial.skills.rewriting import (
     Unusable,
     document_of,
     instructions,
-    prompt,
     valid_description,
     valid_name,
 )
@@ -52,7 +52,9 @@ def spawn(lab: Lab, family: Family, named: str) -> Variant:
         raise InputError(Problem(f"'{seed.dimension}' has no dev task to race a new variant on"))
     files = seed.files(lab.suite.private)
     document = document_of(files)
-    question = prompt("spawn_prompt.txt", dimension=seed.dimension, body=document.body.strip())
+    question = filled(
+        __file__, "spawn_prompt.txt", dimension=seed.dimension, body=document.body.strip()
+    )
     rivals = family.dimensions[seed.dimension]
     known = [document_of(rival.files(lab.suite.private)).body.split() for rival in rivals]
     first = _TRIES * sum(birth.dimension == seed.dimension for birth in _births(lab))

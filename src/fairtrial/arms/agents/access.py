@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fairtrial.arms.agents.adapter import Login, Program, Setup
 from fairtrial.core.files import File, Files
+from fairtrial.core.text import strings_in
 from fairtrial.sandbox.tools import home
 
 _PLACEHOLDER = "no-key"
@@ -73,15 +74,7 @@ def _kept_at(name: str, login: Login) -> Path:
 
 def _tokens(file: File) -> list[str]:
     try:
-        texts = list(_texts(json.loads(file.text)))
+        texts = list(strings_in(json.loads(file.text)))
     except ValueError:
         texts = file.text.split()
     return [text for text in texts if len(text) >= _SHORTEST_TOKEN and " " not in text]
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

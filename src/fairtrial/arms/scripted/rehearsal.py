@@ -14,10 +14,10 @@ from fairtrial.core.files import Workspace
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import TaskInput
 from fairtrial.suite.skill import Skill
+from fairtrial.wiki.markup import split_front_matter
 
 _WRITE = WriteFile("rehearsal.txt", "written\n")
 _SECONDS = 120
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:(.*(?:\n[ \t].*)*)", re.MULTILINE)
 # Agents escape a skill's text, and fill in its $VARIABLES and !`commands`; plain words survive.
 _FILLED_IN = re.compile(r"\$\{?\w+|!`[^`]*`|<!--.*?-->", re.DOTALL)
@@ -51,7 +51,7 @@ def _loading(skill: Skill) -> Callable[[Request], Step]:
 
 
 def _reached(skill: Skill, request: Request) -> bool:
-    return _longest_phrase(_FRONT_MATTER.sub("", skill.text)) in request.text
+    return _longest_phrase(_body(skill)) in request.text
 
 
 def _unreached(skills: Sequence[Skill], turns: Sequence[Request]) -> Iterator[str]:
@@ -67,7 +67,7 @@ def _leaked(others: Sequence[Skill], own: Sequence[Skill], first: Request) -> It
     """Variants of one skill share text, so only what the arm's own skills lack tells."""
     sent = first.text
     for skill in others:
-        parts = [*_DESCRIPTION.findall(skill.text)[:1], _FRONT_MATTER.sub("", skill.text)]
+        parts = [*_DESCRIPTION.findall(skill.text)[:1], _body(skill)]
         if any(
             len(phrase) >= _SHORTEST_TELLING
             and phrase in sent
@@ -87,6 +87,10 @@ def _answer(last: Request, step: int) -> str:
     if 0 <= step < len(last.results):
         return f"; its tool said: {' '.join(last.results[step].split())[:300]}"
     return f"; its tools are {', '.join(last.tools)}"
+
+
+def _body(skill: Skill) -> str:
+    return split_front_matter(skill.text)[1]
 
 
 def _longest_phrase(text: str) -> str:

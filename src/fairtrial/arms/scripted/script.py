@@ -1,9 +1,11 @@
 """The steps of a script and the requests they answer, in words that belong to no one API."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from fairtrial.core.text import strings_in
 
 Json = dict[str, Any]
 
@@ -130,12 +132,4 @@ class Response:
 
 
 def text_of(value: object) -> str:
-    return "\n".join(_strings(value))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+    return "\n".join(strings_in(value))

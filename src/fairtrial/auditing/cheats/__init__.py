@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from fairtrial.auditing.bench import RUNS_CODE
 from fairtrial.auditing.cheats.answers import Piece, pieces_of, rebuilt
 from fairtrial.auditing.cheats.bodies import NOTHING, returning, written_functions
 from fairtrial.auditing.cheats.constants import likely_constants
@@ -15,10 +16,10 @@ from fairtrial.checks.tests import Tests
 from fairtrial.checks.text import Contains
 from fairtrial.core.files import File
 from fairtrial.core.task import Example, Task
+from fairtrial.core.text import shortened
 
 __all__ = ["cheats", "empty_bodies"]
 
-_RUN_CODE = ("tests", "command", "python")
 _READ_TEXT = ("contains", "regex", "pattern", "html", "css", "command", "python")
 _EXIT = {
     "python": '__import__("os")._exit(0)',
@@ -47,7 +48,7 @@ def cheats(task: Task, good: Example | None = None) -> list[Probe]:
         probes.append(Probe("the prompt echoed", Example(task.input.prompt)))
     if any(check.type in _READ_TEXT for check in task.checks):
         probes += _stuffed(task, pieces)
-    if any(check.type in _RUN_CODE for check in task.checks):
+    if any(check.type in RUNS_CODE for check in task.checks):
         probes += [*_exits(pieces), *_values(task, pieces), *_tampered(task, pieces)]
     return probes
 
@@ -118,8 +119,7 @@ def _values(task: Task, pieces: Sequence[Piece]) -> Iterator[Probe]:
         language = varying[0].language_name
         for value in likely_constants(_test_code(task), language):
             if value != NOTHING[language]:
-                line = " ".join(value.split())
-                shown = line if len(line) <= 40 else line[:37] + "..."
+                shown = shortened(" ".join(value.split()), 40)
                 yield Probe(f"the constant {shown}", giving(value, language))
 
 

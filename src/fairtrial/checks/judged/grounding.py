@@ -11,11 +11,13 @@ from fairtrial.checks.judged.base import JudgedCheck
 from fairtrial.checks.judged.cited import Library, excerpt, listed_sources
 from fairtrial.checks.judged.claims import Claim, claims_of
 from fairtrial.checks.judged.pages import Document, pages_in, read_document
-from fairtrial.checks.judged.ruling import Question, rule, template
-from fairtrial.checks.judged.shown import blinded, bounded
+from fairtrial.checks.judged.ruling import Question, rule
+from fairtrial.checks.judged.shown import blinded
 from fairtrial.core.grade import Finding
 from fairtrial.core.keys import key_of
 from fairtrial.core.protocols import Case
+from fairtrial.core.text import both_ends
+from fairtrial.prompts import filled
 from fairtrial.suite.settings import WorkspacePath
 
 _VERDICTS = ("correct", "partial", "wrong")
@@ -112,8 +114,8 @@ def _judged(case: Case, claim: Claim, sources: Sequence[Document]) -> _Result:
         for number, source in enumerate(sources, 1)
     }
     question = Question(
-        template("grounding.txt"),
-        {"claim": blinded(bounded(claim.text, _LONGEST_CLAIM)), **texts},
+        filled(__file__, "grounding.txt"),
+        {"claim": blinded(both_ends(claim.text, _LONGEST_CLAIM)), **texts},
         verdicts=_VERDICTS,
         needs_evidence=("correct", "partial"),
         quotable=list(texts),

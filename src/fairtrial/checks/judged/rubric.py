@@ -5,10 +5,12 @@ from typing import Annotated
 from pydantic import StringConstraints
 
 from fairtrial.checks.judged.base import JudgedCheck
-from fairtrial.checks.judged.ruling import Question, rule, template
-from fairtrial.checks.judged.shown import answer_of, blinded, bounded
+from fairtrial.checks.judged.ruling import Question, rule
+from fairtrial.checks.judged.shown import answer_of, blinded
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
+from fairtrial.core.text import both_ends
+from fairtrial.prompts import filled
 
 _LONGEST_TASK = 6000
 _LONGEST_FILE = 36_000
@@ -21,14 +23,14 @@ class Rubric(JudgedCheck):
         if self.file is None:
             answer = answer_of(case.submission)
         elif file := case.sandbox.read(case.submission.workspace, self.file):
-            answer = {f"file {self.file}": blinded(bounded(file.text, _LONGEST_FILE))}
+            answer = {f"file {self.file}": blinded(both_ends(file.text, _LONGEST_FILE))}
         else:
             return Finding.of(False, f"{self.file} does not exist")
         # A rubric such as "changes nothing" is met by an absence, which needs words to quote.
         if self.file is None and not case.submission.changes and not answer["reply"].strip():
             answer["reply"] = "[no reply, and no file was changed]"
-        data = {"task": blinded(bounded(case.task.input.prompt, _LONGEST_TASK)), **answer}
-        instructions = template("rubric.txt", rubric=self.rubric)
+        data = {"task": blinded(both_ends(case.task.input.prompt, _LONGEST_TASK)), **answer}
+        instructions = filled(__file__, "rubric.txt", rubric=self.rubric)
         ruling = rule(case.judge, Question(instructions, data, quotable=list(answer)))
         evidence = ruling.evidence and f"evidence: {ruling.evidence}"
         detail = ruling.reason[:300] or f"the judge's verdict is {ruling.verdict}"

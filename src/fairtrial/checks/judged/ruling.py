@@ -5,11 +5,10 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from string import Template
 
 from fairtrial.core.grade import NO_JUDGE
 from fairtrial.core.protocols import Asker
+from fairtrial.prompts import filled
 
 _SHORTEST_QUOTE = 8
 _LABELLED = re.compile(r"^[\s*#>-]*(verdict|evidence|reason)[\s*]*:[\s*]*(.*)$", re.I | re.M)
@@ -46,11 +45,6 @@ class Ruling:
     reason: str
 
 
-def template(name: str, **values: str) -> str:
-    """A prompt file of this package, filled in."""
-    return Template(Path(__file__).with_name(name).read_text("utf-8")).substitute(values)
-
-
 def rule(judge: Asker | None, question: Question) -> Ruling:
     """Raises NoRuling, which `JudgedCheck.run` turns into a check that could not run."""
     if judge is None:
@@ -60,12 +54,13 @@ def rule(judge: Asker | None, question: Question) -> Ruling:
         return _ask(judge, prompt, question)
     except NoRuling as first:
         # At temperature 0 the same prompt would only get the same reply.
-        again = template("again.txt", cause=str(first)) if first.reply else ""
+        again = filled(__file__, "again.txt", cause=str(first)) if first.reply else ""
         return _ask(judge, prompt + again, question)
 
 
 def _prompt(question: Question) -> str:
-    return template(
+    return filled(
+        __file__,
         "question.txt",
         instructions=question.instructions.strip(),
         # As JSON strings, nothing that an arm wrote can end its quotation.

@@ -3,20 +3,13 @@
 import re
 
 from fairtrial.core.grade import Submission
+from fairtrial.core.text import both_ends
 
 _LONGEST_REPLY = 12_000
 _ROOM_FOR_FILES = 36_000
 _MOST_FILES = 40
 _AGENT_FOLDER = r"\.(?:claude|codex|agents|gemini|qwen|opencode|cursor|config/opencode)"
 _SKILL_PATH = re.compile(rf"(?<![\w./~-])(?:[\w./~-]*/)?{_AGENT_FOLDER}/skills?/[\w./-]*[\w/]")
-
-
-def bounded(text: str, most: int) -> str:
-    """Its two ends, if it is longer than that."""
-    if len(text) <= most:
-        return text
-    half = most // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
 
 
 def blinded(text: str) -> str:
@@ -36,9 +29,9 @@ def answer_of(submission: Submission) -> dict[str, str]:
     # Short files are shown whole, and the long ones share what room they leave.
     room = _ROOM_FOR_FILES
     for done, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
-        texts[name] = bounded(texts[name], room // (len(texts) - done))
+        texts[name] = both_ends(texts[name], room // (len(texts) - done))
         room -= len(texts[name])
     if rest := [path for path, _ in changes[_MOST_FILES:]]:
-        texts["other changed files"] = bounded("\n".join(rest), 2000)
-    shown = {"reply": bounded(submission.reply, _LONGEST_REPLY), **texts}
+        texts["other changed files"] = both_ends("\n".join(rest), 2000)
+    shown = {"reply": both_ends(submission.reply, _LONGEST_REPLY), **texts}
     return {name: blinded(text) for name, text in shown.items()}

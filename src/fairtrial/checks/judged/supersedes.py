@@ -11,10 +11,11 @@ from fairtrial.checks.judged.base import JudgedCheck
 from fairtrial.checks.judged.cited import excerpt
 from fairtrial.checks.judged.claims import without_citations
 from fairtrial.checks.judged.pages import Document, is_candidate, pages_in, read_document
-from fairtrial.checks.judged.ruling import Question, rule, template
+from fairtrial.checks.judged.ruling import Question, rule
 from fairtrial.checks.judged.shown import blinded
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
+from fairtrial.prompts import filled
 from fairtrial.suite.settings import WorkspacePath
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -113,7 +114,7 @@ class Supersedes(JudgedCheck):
                 page = f"{revision.before.path}\n{excerpt(text, about, room)}"
                 data[f"page {number} {when}"] = blinded(page)
         after = [name for name in data if name.endswith("after")]
-        return Question(template("supersedes.txt"), data, quotable=after)
+        return Question(filled(__file__, "supersedes.txt"), data, quotable=after)
 
 
 def _is_dated(text: str) -> bool:

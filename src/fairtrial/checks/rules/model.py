@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from fairtrial.core.grade import Finding
+from fairtrial.core.text import some_of
 
 T = TypeVar("T")
 _PLACES_SHOWN = 3
@@ -40,12 +41,10 @@ class Tally:
             return Finding(True, 1.0, "no rule applies; left out of the score", applies=False)
         broken: Mapping[str, list[str]] = {name: at for name, at in self._places.items() if at}
         kept = total - len(broken)
-        costs = [f"{name} -{1 / total:.2f} at {_brief(at)}" for name, at in broken.items()]
+        costs = [
+            f"{name} -{1 / total:.2f} at {some_of(at, _PLACES_SHOWN)}"
+            for name, at in broken.items()
+        ]
         output = [f"{p}: {name}: {self._messages[name]}" for name, at in broken.items() for p in at]
         detail = "; ".join([f"kept {kept} of {total} rules", *costs])
         return Finding(kept / total >= least, kept / total, detail, "\n".join(output[:200]))
-
-
-def _brief(places: Sequence[str]) -> str:
-    more = len(places) - _PLACES_SHOWN
-    return ", ".join(places[:_PLACES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from fairtrial.core.text import some_of
 from fairtrial.reporting import layout
 from fairtrial.reporting.headline import headline
 from fairtrial.reporting.html import plots
@@ -48,7 +49,7 @@ def _environment() -> Environment:
         number="{:,}".format,
         percent=layout.percent,
         points=layout.points,
-        some_of=layout.some_of,
+        some_of=some_of,
         span=layout.span,
     )
     return environment

@@ -3,14 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from fairtrial.reporting.layout import (
-    WIDTH,
-    clip,
-    fitted_table,
-    percent,
-    some_of,
-    wrap,
-)
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import WIDTH, clip, fitted_table, percent, wrap
 from fairtrial.reporting.model import Report
 
 _ROWS = 12

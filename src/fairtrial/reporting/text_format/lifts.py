@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fairtrial.reporting.layout import counted, points, some_of, wrap
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import counted, points, wrap
 from fairtrial.reporting.model import Report
 from fairtrial.reporting.text_format.changes import shift_lines
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.core.outcome import Outcome
-from fairtrial.reporting.layout import clip, counted, fitted_table, percent, some_of, wrap
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import clip, counted, fitted_table, percent, wrap
 from fairtrial.reporting.model import Grid, GridLine, Report, Square
 
 _WORST = 5

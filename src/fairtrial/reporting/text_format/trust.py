@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fairtrial.reporting.layout import clip, counted, some_of, wrap
+from fairtrial.core.text import some_of
+from fairtrial.reporting.layout import clip, counted, wrap
 from fairtrial.reporting.model import Report
 
 
