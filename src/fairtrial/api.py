@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,6 +29,7 @@ from fairtrial.reporting.build import build_report
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
+from fairtrial.sandbox.cluster import open_cluster, uses_cluster
 from fairtrial.skills.lab import Lab
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite, load_prices, load_suite
@@ -264,8 +265,16 @@ def _working_on(
 ) -> Iterator[tuple[Store, Sandbox]]:
     with (
         Store(suite.store, suite.path.name, write=True) as store,
-        closing(open_sandbox(options.sandbox, suite.private)) as sandbox,
+        _sandbox_for(suite, options) as sandbox,
     ):
         if options.stopper:
             options.stopper.on_stop(sandbox.close)
         yield store, sandbox
+
+
+def _sandbox_for(
+    suite: Suite, options: RunOptions | AuditOptions
+) -> AbstractContextManager[Sandbox]:
+    if uses_cluster(options.engine, options.scheduler):
+        return open_cluster(options.scheduler, options.sandbox, suite.private, options.jobs)
+    return closing(open_sandbox(options.sandbox, suite.private))

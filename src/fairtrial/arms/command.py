@@ -91,6 +91,7 @@ class CommandArm(BaseArm):
             stdin=encode(prompt),
             aside={_PROMPT_FILE: File.of(prompt), **linter_files(), **self._skill_files()},
             collect=[_USAGE_FILE],
+            programs=self._line.programs,
         )
         result = sandbox.run(job)
         attempt = attempt_of(prompt, result, through_shell=self._through_shell)

@@ -45,6 +45,8 @@ class CommandLine:
         self.obstacles: list[str] = []
         self.fingerprints: dict[str, str] = {}
         """Of each program and file, by the name that the command gives it."""
+        self.programs: list[str] = []
+        """Those that it names and PATH has."""
         self._place, self._privacy, self._search_path = place, privacy, search_path
         self._mentions: list[_Mention] = []
         self._script = _script_index(self.argv)
@@ -105,6 +107,7 @@ class CommandLine:
     def _find_program(self, name: str, index: int, span: tuple[int, int] | None) -> Path | None:
         if "/" not in name and (found := shutil.which(name, path=self._search_path)):
             self.fingerprints[name] = fingerprint(Path(found))
+            self.programs.append(name)
             return Path(found)
         if span and "/" not in name:
             return None

@@ -11,7 +11,7 @@ from fairtrial.auditing.examination import examine
 from fairtrial.auditing.judging import JudgeAudit
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher, MutantTally, TaskAudit
 from fairtrial.core.keys import key_of
-from fairtrial.core.parallel import cores, for_each
+from fairtrial.core.parallel import for_each
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import Task
 from fairtrial.engine.judging import is_judged
@@ -20,6 +20,7 @@ from fairtrial.grading.grader import Grader
 from fairtrial.grading.kept_proofs import keep_faults, task_key
 from fairtrial.grading.steps import after_good_steps
 from fairtrial.reporting.layout import counted
+from fairtrial.sandbox import capacity
 from fairtrial.store import Store
 from fairtrial.store.codec import get_audit_finding
 from fairtrial.suite.loader import Suite
@@ -41,7 +42,7 @@ def audit_suite(
     stored = {} if options.fresh else {name: store.memo(key) for name, key in memos.items()}
     results = {name: _restored(memo) for name, memo in stored.items() if memo}
     watcher.began(len(tasks), len(results))
-    jobs = options.jobs or cores()
+    jobs = options.jobs or capacity(sandbox)
     mutex = threading.Lock()
 
     def work(task: Task) -> None:

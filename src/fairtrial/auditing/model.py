@@ -24,6 +24,10 @@ class AuditOptions:
     mutants: int | None = None
     """The most mutants to try on a task; 0 for none. The default depends on its language."""
     sandbox: str = "auto"
+    engine: str | None = None
+    """Either "local" or "dask". Default: "dask" if there is a scheduler."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler. Without one, "dask" starts a cluster on loopback."""
     stopper: Stopper | None = None
 
 

@@ -6,7 +6,16 @@ import typer
 from typer import Option
 
 from fairtrial.cli.destination import Output, format_for, write
-from fairtrial.cli.options import Exit, ReportFormat, SandboxName, StorePath, SuitePath, Tasks
+from fairtrial.cli.options import (
+    Engine,
+    Exit,
+    ReportFormat,
+    SandboxName,
+    Scheduler,
+    StorePath,
+    SuitePath,
+    Tasks,
+)
 from fairtrial.cli.output import say
 
 
@@ -26,6 +35,8 @@ def audit(
     no_mutants: Annotated[bool, Option("--no-mutants", help="Try no mutants.")] = False,
     everything: Annotated[bool, Option("--all", help="List every finding.")] = False,
     sandbox: SandboxName = "auto",
+    engine: Engine = None,
+    scheduler: Scheduler = None,
     form: Annotated[ReportFormat | None, Option("--format", help="How to print it.")] = None,
     output: Output = None,
 ) -> None:
@@ -42,6 +53,8 @@ def audit(
         fresh=fresh,
         mutants=0 if no_mutants else mutants,
         sandbox=sandbox,
+        engine=engine,
+        scheduler=scheduler,
     )
     try:
         with audit_progress() as watcher:

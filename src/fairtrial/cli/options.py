@@ -51,6 +51,19 @@ SandboxName = Annotated[
         autocompletion=lambda: ["auto", "bubblewrap", "none"],
     ),
 ]
+Engine = Annotated[
+    str | None,
+    Option(
+        "--engine",
+        metavar="local|dask",
+        help="With dask, jobs run on a cluster.",
+        autocompletion=lambda: ["local", "dask"],
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="The Dask cluster. [default: one on loopback]"),
+]
 Bead = Annotated[
     str | None, Option("--bead", metavar="ID", help="File each failure cluster under this bead.")
 ]

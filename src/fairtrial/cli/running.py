@@ -14,11 +14,13 @@ from fairtrial.cli.gates import FailUnder, Require, gated_status
 from fairtrial.cli.options import (
     Arms,
     Bead,
+    Engine,
     Jobs,
     NewName,
     Note,
     RunName,
     SandboxName,
+    Scheduler,
     StorePath,
     SuitePath,
     Tasks,
@@ -52,6 +54,8 @@ def run(
         int | None, Option(metavar="N", help="Of --until's order of tasks. Default: 0.")
     ] = None,
     sandbox: SandboxName = "auto",
+    engine: Engine = None,
+    scheduler: Scheduler = None,
     form: AnyFormat = None,
     output: Output = None,
     show_holdout: ShowHoldout = False,
@@ -88,6 +92,8 @@ def run(
         bead=bead,
         note=note,
         sandbox=sandbox,
+        engine=engine,
+        scheduler=scheduler,
     )
     overrides = api.Overrides(agent, model, options.arms, command)
     loaded = api.load(suite, store=store, overrides=overrides)
@@ -113,6 +119,8 @@ def regrade(
     task: Tasks = None,
     fresh: Annotated[bool, Option("--fresh", help="Redo unchanged checks and rulings.")] = False,
     sandbox: SandboxName = "auto",
+    engine: Engine = None,
+    scheduler: Scheduler = None,
     form: AnyFormat = None,
     output: Output = None,
     show_holdout: ShowHoldout = False,
@@ -124,7 +132,15 @@ def regrade(
     from fairtrial.cli.progress import progress
 
     wanted = delivery(form, output, show_holdout)
-    options = api.RunOptions(name=name, jobs=jobs, tasks=task or (), fresh=fresh, sandbox=sandbox)
+    options = api.RunOptions(
+        name=name,
+        jobs=jobs,
+        tasks=task or (),
+        fresh=fresh,
+        sandbox=sandbox,
+        engine=engine,
+        scheduler=scheduler,
+    )
     loaded = api.load(suite, store=store, arms=False)
     with progress(loaded) as watcher:
         report = api.regrade(loaded, options, watcher, run=run)

@@ -59,6 +59,12 @@ class Job:
     """
     mounts: Sequence[Path] = ()
     """Visible read-only at their own paths, beside the system and the toolchains on PATH."""
+    copies: Mapping[Path, Path | str] = field(default_factory=dict)
+    """Mounts from another machine, by their paths there: a copy here, or a link's target."""
+    programs: Sequence[str] = ()
+    """What it looks for on PATH. A machine that lacks one of them is not given the job."""
+    probe: bool = False
+    """It asks a tool for its version, on which all machines that share the jobs must agree."""
     network: bool = False
     limits: Limits = field(default_factory=Limits)
     track_changes: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from fairtrial.core.attempt import ArmInfo, Attempt, Request
 from fairtrial.core.files import File, Files, Workspace
@@ -33,6 +33,14 @@ class Sandbox(Protocol):
 
     def close(self) -> None:
         """End every job in flight and start no more."""
+
+
+@runtime_checkable
+class Spread(Protocol):
+    """A sandbox whose jobs do not run on this machine's cores."""
+
+    @property
+    def threads(self) -> int: ...
 
 
 @dataclass(frozen=True, slots=True)

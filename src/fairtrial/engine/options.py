@@ -20,6 +20,10 @@ class RunOptions:
     retry_failed: bool = False
     """Keep the last run's correct cells and give each of the others a second try."""
     sandbox: str = "auto"
+    engine: str | None = None
+    """Either "local" or "dask". Default: "dask" if there is a scheduler."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler. Without one, "dask" starts a cluster on loopback."""
     stopper: Stopper | None = None
     """Lets another thread end the run, which then raises Cancelled."""
     until_decided: bool = False

@@ -9,12 +9,13 @@ from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.locks import KeyedLock
 from fairtrial.core.outcome import Outcome, Verdict
-from fairtrial.core.parallel import cores, for_each
+from fairtrial.core.parallel import for_each
 from fairtrial.core.protocols import Arm, Sandbox
 from fairtrial.core.run import Cell, Graded, Plan, Run, Slot
 from fairtrial.engine.analyses import analyse
 from fairtrial.engine.asking import ArmAsker, Means
 from fairtrial.engine.budget import Budget
+from fairtrial.engine.carrying import carry_results
 from fairtrial.engine.chains import chains, continued, cut_short
 from fairtrial.engine.judging import with_judge
 from fairtrial.engine.masking import Masker
@@ -24,6 +25,7 @@ from fairtrial.engine.proving import Prover
 from fairtrial.engine.until import Schedule
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.workspaces import SetupFailed
+from fairtrial.sandbox import capacity
 from fairtrial.store import Store, StoredAttempt
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
@@ -71,7 +73,7 @@ class Runner:
         doable = [order for order in orders if order.arm or order.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda order: order.slot.repeat)
-        usual = 1 if any(order.task.repo for order in orders) else cores()
+        usual = 1 if any(order.task.repo for order in orders) else capacity(self._sandbox)
         jobs = min(self._options.jobs or usual, len(doable))
         try:
             self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
@@ -79,7 +81,8 @@ class Runner:
                 if decided := self._fill_until_decided(run, doable, jobs):
                     return self._store.end_run(run, "complete", decided)
             else:
-                for_each(chains(doable), partial(self._fill_chain, run), jobs, self._sandbox.close)
+                left = chains(self._not_carried(run, doable))
+                for_each(left, partial(self._fill_chain, run), jobs, self._sandbox.close)
         except KeyboardInterrupt:
             return self._store.end_run(run, "interrupted", None)
         reason = self._budget.stop_reason
@@ -111,9 +114,17 @@ class Runner:
         tasks = list({order.task.id: order.task for order in orders}.values())
         prover = Prover(self._store, self.grader, self._watcher.proving)
         # Many jobs suit arms that wait on a network; checks only need the cores.
-        jobs = min(self._options.jobs or cores(), cores())
+        cores = capacity(self._sandbox)
+        jobs = min(self._options.jobs or cores, cores)
         plan = prover.proven(plan, tasks, jobs, self._sandbox.close)
         return with_judge(plan, self._suite, self._store)
+
+    def _not_carried(self, run: Run, orders: Sequence[Order]) -> list[Order]:
+        carried = carry_results(self._store, self.grader, run, orders, fresh=self._options.fresh)
+        for order in orders:
+            if order.slot in carried:
+                self._watcher.finished(order.slot, carried[order.slot])
+        return [order for order in orders if order.slot not in carried]
 
     def _fill_until_decided(self, run: Run, orders: Sequence[Order], jobs: int) -> str | None:
         """The verdicts in words, if every comparison got one."""

@@ -21,7 +21,7 @@ class Toolbox:
         argv = (tool.program, *tool.version_args)
         with self._lock(argv):
             if argv not in self._versions:
-                result = self._sandbox.run(Job(argv, limits=Limits(seconds=20)))
+                result = self._sandbox.run(Job(argv, limits=Limits(seconds=20), probe=True))
                 said = decode(result.stdout or result.stderr).strip()
                 # Not every program knows --version; only a failure to start means it is missing.
                 missing = result.exit_code in (126, 127)

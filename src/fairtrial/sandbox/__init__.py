@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from fairtrial.core.errors import SandboxError, suggestion
-from fairtrial.core.protocols import Sandbox
+from fairtrial.core.parallel import cores
+from fairtrial.core.protocols import Sandbox, Spread
 from fairtrial.core.registry import Registry
 
 SANDBOXES: Registry[Callable[[Sequence[Path]], Sandbox]] = Registry(
@@ -26,3 +27,8 @@ def open_sandbox(choice: str = "auto", hidden: Sequence[Path] = ()) -> Sandbox:
         hint = suggestion(choice, ["auto", *SANDBOXES.names()])
         raise SandboxError(f"unknown sandbox '{choice}'; {hint}")
     return opener(hidden)
+
+
+def capacity(sandbox: Sandbox) -> int:
+    """How many jobs it can compute at once."""
+    return sandbox.threads if isinstance(sandbox, Spread) else cores()

@@ -102,12 +102,17 @@ class Bubblewrap(LaunchingSandbox):
 
     def _view_for(self, job: Job) -> tuple[list[str], list[str]]:
         extra = [*job.mounts, *(map(Path, self._certificates.values()) if job.network else ())]
-        if not extra:
+        if not (extra or job.copies):
             return self._usual_view
-        for mount in job.mounts:
+        for mount in (*job.mounts, *job.copies):
             if any(Path(own).is_relative_to(mount.resolve()) for own in self._inside.values()):
                 raise SandboxError(f"cannot mount {mount}, which would cover a job's own folder")
-        return self._view.showing(extra).hiding(tools.credentials_in(job.mounts)).arguments()
+        view = self._view.showing(extra).hiding(tools.credentials_in(job.mounts))
+        for path, source in job.copies.items():
+            if (top := str(Path(*path.parts[:2]))) in self._inside.values() and top != "/tmp":
+                raise SandboxError(f"cannot show {path} on a worker without {top}; make it there")
+            view = view.with_copy(path, source)
+        return view.arguments()
 
     def _base(self, base: Path) -> list[str]:
         arguments, masked = ["--ro-bind", str(base), BASE], list[Path]()

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairtrial.sandbox import tools
@@ -20,20 +20,50 @@ class View:
     hidden: frozenset[Path] = frozenset()
     links: dict[Path, str] = field(default_factory=dict)
     """The links by which the shown paths were named."""
+    copies: dict[Path, Path] = field(default_factory=dict)
+    """What to show at a path in place of what this machine has there."""
 
     def showing(self, paths: Iterable[Path]) -> "View":
         links = dict(self.links)
         real = {_follow(path.absolute(), links) for path in paths if os.path.exists(path)}
-        return View(self.shown | real, self.hidden, links)
+        return replace(self, shown=self.shown | real, links=links)
 
     def hiding(self, paths: Iterable[Path]) -> "View":
-        return View(self.shown, self.hidden | {path.resolve() for path in paths}, self.links)
+        return replace(self, hidden=self.hidden | {path.resolve() for path in paths})
+
+    def with_copy(self, path: Path, source: Path | str) -> "View":
+        """Show a copy at `path`, or for a text a link to that."""
+        if isinstance(source, Path):
+            view = self._without(path)
+            return replace(view, copies={**view.copies, path: source})
+        is_there = path.is_symlink() and os.readlink(path) == source
+        view = self if is_there else self._without(path)
+        return replace(view, links={**view.links, path: source})
+
+    def _without(self, path: Path) -> "View":
+        """Nothing can be made in a read-only folder, so that is rebuilt from its other entries."""
+        shown, hidden = (
+            frozenset(other for other in paths if not other.is_relative_to(path))
+            for paths in (self.shown, self.hidden)
+        )
+        links = {link: to for link, to in self.links.items() if not link.is_relative_to(path)}
+        view = View(shown, hidden, links, self.copies)
+        folder = next(filter(os.path.isdir, path.parents))
+        if not _visible(str(folder), view._rules()):
+            return view
+        others = {entry for entry in folder.iterdir() if entry != path} - hidden
+        own_links = {entry: os.readlink(entry) for entry in others if entry.is_symlink()}
+        shown = shown - {folder} | others.difference(own_links)
+        return View(shown, hidden | {folder}, own_links | links, self.copies)
+
+    def _rules(self) -> dict[str, bool]:
+        return {str(path): False for path in self.hidden} | {str(p): True for p in self.shown}
 
     def arguments(self) -> tuple[list[str], list[str]]:
         """Those that mount, and those that make the masks read-only once all is mounted."""
         mounts: list[str] = []
         seals: list[str] = []
-        rules = {str(path): False for path in self.hidden} | {str(p): True for p in self.shown}
+        rules = self._rules()
         for path, show in sorted(rules.items()):
             if show == _visible(os.path.dirname(path), rules) and path != "/":
                 continue
@@ -45,6 +75,8 @@ class View:
         for link, target in sorted(self.links.items()):
             if not _visible(str(link), rules):
                 mounts += ["--symlink", target, str(link)]
+        for place, copy in self.copies.items():
+            mounts += ["--ro-bind", str(copy), str(place)]
         return mounts, seals
 
 

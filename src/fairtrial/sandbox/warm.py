@@ -30,7 +30,7 @@ LEAST_IDLE = 16
 
 def can_be_warm(job: Job) -> bool:
     """Whether the job needs no more than the view and the memory that a worker has."""
-    needs_more = job.network or job.mounts or job.ordinary_user or job.keep_at
+    needs_more = job.network or job.mounts or job.copies or job.ordinary_user or job.keep_at
     on_disk = job.workspace.base or job.limits.disk is None
     steers_loader = any(name.startswith("LD_") for name in job.env)
     is_python = "-c" in job.argv[:-1] and job.argv[0] == sys.executable

@@ -185,6 +185,7 @@ class AgentArm(BaseArm):
             job,
             stdin=encode(well_formed(launch.stdin)),
             home={**launch.home, **self._access.home},
+            programs=["git", *self.adapter.program.helpers],
             collect=[f"{HOME}/{launch.log}/**"] if launch.log else (),
             limits=replace(job.limits, output=_STREAM_BYTES),
         )
