@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -19,10 +18,11 @@ from fairtrial.core.job import ASIDE, Job, JobResult, Limits
 from fairtrial.core.keys import UNKEYED
 from fairtrial.core.protocols import Case, Tool
 from fairtrial.core.task import Task
+from fairtrial.languages.python.commands import python_commands
 from fairtrial.languages.results import evidence, one_line
 from fairtrial.suite.settings import Duration, WorkspacePath, place_of
 
-_PYTHON_COMMANDS = {"python": "", "python3": "", "pytest": "-m pytest"}
+_PYTHON_COMMANDS = ("python", "python3", "pytest")
 _WITH_OUR_PYTHON = 'PATH="$FAIRTRIAL_REPO_PATH$1:$PATH"; shift; exec "$@"'
 _SHELL_WORDS = re.compile(
     r"[!:\[]|cd|echo|exec|exit|export|false|printf|pwd|read|set|test|trap|true|ulimit|umask|unset|wait"
@@ -106,7 +106,7 @@ class Command(BaseCheck):
         return replace(finding, output=evidence(result), cpu_seconds=result.cpu_seconds)
 
     def job(self, case: Case) -> Job:
-        aside = {"reply": File.of(case.submission.reply), **_python_commands()}
+        aside = {"reply": File.of(case.submission.reply), **python_commands()}
         written = self.line.written
         argv = ["/bin/sh", "-c", written] if isinstance(written, str) else list(written)
         for index, word in enumerate(argv):
@@ -170,11 +170,3 @@ class Command(BaseCheck):
             if first_is_beside and name.endswith(f"/0/{PurePosixPath(written[0]).name}"):
                 return written[0]
         return None
-
-
-def _python_commands() -> Files:
-    python = shlex.quote(sys.executable)
-    return {
-        f"bin/{name}": File(f'#!/bin/sh\nexec {python} {args} "$@"\n'.encode(), "executable")
-        for name, args in _PYTHON_COMMANDS.items()
-    }

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 from fairtrial.checks.command import Command
 from fairtrial.core.files import Changes, File, Files
+from fairtrial.core.globs import matches
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.job import WORKSPACE, JobResult
 from fairtrial.core.protocols import Case
 from fairtrial.languages.junit import read_report
 from fairtrial.languages.python.tampering import screen as screen_for_pytest
 from fairtrial.languages.results import evidence, one_line, tally
-
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +52,7 @@ class ReportedTests:
         )
 
     def _is_report(self, path: str) -> bool:
-        parts = re.split(r"(\*\*/|\*\*|\*|\?)", str(PurePosixPath(self.junit)))
-        pattern = "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts)
-        return re.fullmatch(pattern, path) is not None
+        return matches(path, [self.junit])
 
     def _screen(self, case: Case) -> tuple[Changes, list[str]]:
         """The changes that the runner will see, and what was amiss."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fairtrial.core.protocols import Case, Language
 from fairtrial.core.task import Task
-from fairtrial.languages import language_named, language_of
+from fairtrial.languages import language_in, language_named, language_of
 from fairtrial.languages.reading.code import Code
 
 NO_LANGUAGE = "the language of its code is unknown; give the task a `language` or `answer_file`"
@@ -66,13 +66,12 @@ class Subject:
 def subject_of(case: Case, file: str | None) -> Subject:
     """That file, else the task's answer file, else the reply."""
     path = file or case.task.answer_file
-    declared = language_named(case.task.language) if case.task.language else None
+    language = language_in(case.task, path)
     if path is None:
-        return Subject(None, case.submission.reply, declared)
+        return Subject(None, case.submission.reply, language)
     found = case.sandbox.read(case.submission.workspace, path)
     text = None if found is None or found.kind == "link" else found.text.removeprefix("\ufeff")
-    is_script = path == case.task.answer_file and "." not in path
-    return Subject(path, text, language_of(path) or (declared if is_script else None))
+    return Subject(path, text, language)
 
 
 def subjects_of(case: Case, file: str | None) -> list[Subject]:
@@ -83,9 +82,7 @@ def subjects_of(case: Case, file: str | None) -> list[Subject]:
 def language_read(task: Task, file: str | None) -> Language | None:
     """The main language of `subjects_of`."""
     paths = _paths_read(task, file)
-    if not paths or (paths[0] == task.answer_file and "." not in paths[0]):
-        return language_for(task, paths)
-    return next(filter(None, map(language_of, paths)), None)
+    return next(filter(None, (language_in(task, path) for path in paths or [""])), None)
 
 
 def _paths_read(task: Task, file: str | None) -> list[str]:

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 import shlex
-import sys
 import sysconfig
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,11 +11,12 @@ from dataclasses import replace
 from pydantic import Field
 
 from fairtrial.checks.base import BaseCheck
-from fairtrial.core.files import File, Files, decode, encode
+from fairtrial.core.files import File, decode, encode
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
 from fairtrial.core.protocols import Case, Tool
 from fairtrial.core.task import Task
+from fairtrial.languages.python.commands import python_commands
 from fairtrial.languages.results import evidence, one_line
 from fairtrial.suite.settings import Duration
 
@@ -41,6 +41,12 @@ if [ -s "$1/test.patch" ] && ! git apply --whitespace=nowarn "$1/test.patch"; th
 fi
 exec "$(command -v bash || echo /bin/sh)" -c "$2"
 """
+# For a repo whose own Python has no pytest.
+_PYTEST = (
+    "python -c 'import pytest' 2> /dev/null ||"
+    ' export PYTHONPATH="$(python -c "import site; print(site.getsitepackages()[0])"):"'
+    f'{shlex.quote(sysconfig.get_path("purelib"))}\nexec python -m pytest "$@"'
+)
 _PATCHED = re.compile(
     r'^(?:(?:---|\+\+\+|rename from|rename to|diff --git .*?(?= "?b/)) )("?)(.+?)\1(?:\t.*)?\r?$',
     re.MULTILINE,
@@ -82,7 +88,7 @@ class Validation(BaseCheck):
             ["/bin/sh", "-c", _SCRIPT, "sh", ASIDE, line],
             case.submission.start.with_changes(changes),
             env={"CI": "true", "CARGO_NET_OFFLINE": "true", "HEX_OFFLINE": "1", "GOPROXY": "off"},
-            aside={"test.patch": File.of(patch), **_python_commands()},
+            aside={"test.patch": File.of(patch), **python_commands(pytest=_PYTEST)},
             limits=Limits(self.timeout, memory=None, disk=16384 * MIB, processes=4096),
         )
 
@@ -121,18 +127,3 @@ def _paths_in(patch: str) -> set[str]:
             path = os.fsdecode(codecs.decode(encode(path), "unicode_escape").encode("latin-1"))
         paths.add(path if header[0].startswith("rename") else path.partition("/")[2])
     return paths
-
-
-def _python_commands() -> Files:
-    """For a repo that brings no Python, or one without pytest."""
-    python = f'exec {shlex.quote(sys.executable)} "$@"'
-    pytest = (
-        "python -c 'import pytest' 2> /dev/null ||"
-        ' export PYTHONPATH="$(python -c "import site; print(site.getsitepackages()[0])"):"'
-        f'{shlex.quote(sysconfig.get_path("purelib"))}\nexec python -m pytest "$@"'
-    )
-    scripts = {"python": python, "python3": python, "pytest": pytest}
-    return {
-        f"bin/{name}": File(encode(f"#!/bin/sh\n{body}\n"), "executable")
-        for name, body in scripts.items()
-    }

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from fairtrial.core.protocols import Language
 from fairtrial.core.registry import Registry
+from fairtrial.core.task import Task
 
 LANGUAGES: Registry[Language] = Registry(
     "fairtrial.languages",
@@ -32,6 +33,13 @@ def language_of(path: str | PurePath) -> Language | None:
     """The language of a file, by its extension."""
     extension = PurePath(path).suffix.lower()
     return next((each for each in _languages() if extension in each.extensions), None)
+
+
+def language_in(task: Task, path: str | None) -> Language | None:
+    """That of a file. The task's own stands for the reply, and for an answer file such as `run`."""
+    if path and (PurePath(path).suffix or path != task.answer_file):
+        return language_of(path)
+    return language_named(task.language) if task.language else None
 
 
 def _languages() -> Iterator[Language]:

@@ -1,9 +1,12 @@
 """What a harness of any language reported, and the verdict that it proves."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
+from fairtrial.core.files import decode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.job import JobResult
 from fairtrial.languages.results import evidence, one_line, tally
@@ -17,6 +20,19 @@ class Record:
     result: JobResult
     forged: bool
     """Something without the nonce was written to the channel."""
+
+    @classmethod
+    def signed(
+        cls, result: JobResult, nonce: str, parse: Callable[[str], Any] = json.loads
+    ) -> Self:
+        """From the lines of the job's channel that start with the nonce."""
+        lines = [line for line in decode(result.channel).split("\n") if line]
+        signed = [line.removeprefix(nonce) for line in lines if line.startswith(nonce)]
+        events = []
+        for line in signed:
+            with suppress(SyntaxError, ValueError):  # The job was stopped in mid-line.
+                events.append(tuple(parse(line)))
+        return cls([event for event in events if event], result, forged=len(signed) < len(lines))
 
     def all(self, name: str) -> list[tuple[Any, ...]]:
         return [event[1:] for event in self.events if event[0] == name]
@@ -39,6 +55,17 @@ class Record:
             tampering=tuple(dict.fromkeys(seen)),
             cpu_seconds=self.result.cpu_seconds,
         )
+
+    def compiled(self, paths: Iterable[str]) -> Finding:
+        """The verdict on a compiler's run over these files."""
+        if fault := self.first("fault"):
+            finding = Finding.of(False, one_line(fault[0]))
+        elif self.all("done"):
+            finding = Finding.of(True, f"{', '.join(paths)} compiled")
+        else:
+            detail = f"the compiler {self.result.ending}"
+            finding = Finding.of(False, detail) if self.all("started") else Finding.error(detail)
+        return replace(finding, output=self.output, cpu_seconds=self.result.cpu_seconds)
 
     def _verdict(self) -> Finding:
         tests = self._tests()

@@ -25,6 +25,12 @@ def walk(root: SgNode) -> Iterator[SgNode]:
         pending += reversed(node.children())
 
 
+def parts(node: SgNode | None) -> list[SgNode]:
+    """Its children less punctuation and comments."""
+    children = node.children() if node else []
+    return [child for child in children if child.is_named() and child.kind() != "comment"]
+
+
 def span(node: SgNode) -> tuple[int, int]:
     where = node.range()
     return where.start.index, where.end.index

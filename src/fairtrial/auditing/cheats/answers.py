@@ -9,7 +9,7 @@ from fairtrial.core.protocols import Language
 from fairtrial.core.task import Example, Task
 from fairtrial.grading.extract import extract_files
 from fairtrial.grading.fences import fenced_blocks
-from fairtrial.languages import language_named, language_of
+from fairtrial.languages import language_in, language_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,21 +32,18 @@ class Piece:
 def pieces_of(task: Task, good: Example) -> list[Piece]:
     """The files that the answer writes, else the code in its reply, else the reply."""
     start = task.input.start.files
-    declared = language_named(task.language) if task.language else None
 
     def stub(path: str | None) -> str:
         return start[path].text if path and path in start else ""
-
-    def language(path: str) -> Language | None:
-        is_script = path == task.answer_file and "." not in path
-        return language_of(path) or (declared if is_script else None)
 
     files = {path: file.text for path, file in good.files.items() if file and file.kind != "link"}
     if not files and (task.answer_file or task.expects == "change"):
         files = extract_files(good.reply, "response", task, stub(task.answer_file))
     if files:
-        return [Piece(path, text, language(path), stub(path)) for path, text in files.items()]
-    return _code_in(good.reply, declared) or [Piece(None, good.reply, None)]
+        return [
+            Piece(path, text, language_in(task, path), stub(path)) for path, text in files.items()
+        ]
+    return _code_in(good.reply, language_in(task, None)) or [Piece(None, good.reply, None)]
 
 
 def _code_in(reply: str, declared: Language | None) -> list[Piece]:

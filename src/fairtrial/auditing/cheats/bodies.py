@@ -9,21 +9,13 @@ from typing import TYPE_CHECKING
 
 from fairtrial.auditing.cheats.answers import Piece
 from fairtrial.languages import trees
+from fairtrial.languages.javascript import syntax as javascript
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 NOTHING = {"python": "None", "javascript": "undefined", "elixir": "nil"}
-_FUNCTIONS = {
-    "function_definition",
-    "lambda",
-    "function_declaration",
-    "function_expression",
-    "generator_function",
-    "generator_function_declaration",
-    "arrow_function",
-    "method_definition",
-}
+_FUNCTIONS = {"function_definition", "lambda", *javascript.FUNCTIONS}
 _EMPTY = re.compile(r"(?:do|\{)?\s*(?:pass|\.\.\.|nil|None|return(?: None)?;?)?\s*(?:end|\})?")
 
 

@@ -53,16 +53,12 @@ def _compared(node: SgNode) -> list[SgNode]:
         called, arguments = node.field("function"), node.field("arguments")
         if called is None or arguments is None:
             return []
-        given = _items(arguments)
+        given = trees.parts(arguments)
         if _COMPARES.search(called.text()):
             return given[:2][::-1]
         if called.text().endswith("parametrize") and len(given) > 1:
-            return [cell for row in _items(given[1]) for cell in _items(row)[-1:]]
+            return [cell for row in trees.parts(given[1]) for cell in trees.parts(row)[-1:]]
     return []
-
-
-def _items(node: SgNode) -> list[SgNode]:
-    return [child for child in node.children() if child.is_named()]
 
 
 def _is_literal(node: SgNode) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from fairtrial.languages import trees
+from fairtrial.languages.trees import parts
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -77,12 +78,6 @@ def replace(node: Node, text: str) -> Edit:
 def both_ways(*pairs: str) -> Swaps:
     """From "min max", the swaps of each for the other."""
     return {a: (b,) for pair in pairs for a, b in (pair.split(), pair.split()[::-1])}
-
-
-def parts(node: Node | None) -> list[Node]:
-    """The children that are neither punctuation nor comments."""
-    children = node.children() if node else []
-    return [each for each in children if each.is_named() and each.kind() != "comment"]
 
 
 def text_of(node: Node | None, field: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from fairtrial.auditing.mutants import edits
-from fairtrial.auditing.mutants.edits import Edit, Node, parts, replace, text_of
+from fairtrial.auditing.mutants.edits import Edit, Node, replace, text_of
+from fairtrial.languages.trees import parts
 
 _OPERATORS = {
     **edits.OPERATORS,

@@ -9,7 +9,7 @@ from fairtrial.core.files import File, encode
 from fairtrial.core.protocols import Language
 from fairtrial.core.task import Example, Task
 from fairtrial.grading.extract import extract_files
-from fairtrial.languages import language_named, language_of
+from fairtrial.languages import language_in, language_named
 
 Rewrite = Callable[[str, str], str]
 """From code and the name of its language to other code."""
@@ -40,7 +40,7 @@ def in_chat(task: Task, good: Example) -> Example | None:
     if good.files or not _ANY_FENCE.search(body):
         if _ANY_FENCE.search(body) or not _is_bare_answer(task, path, body):
             return None
-        language = _language(task, path)
+        language = language_in(task, path)
         label = language.name if language else PurePosixPath(path).suffix[1:]
         body = f"```{label}\n{body.rstrip()}\n```"
     elif not _BLOCK.search(body):
@@ -58,23 +58,17 @@ def _is_document(path: str) -> bool:
     return PurePosixPath(path).suffix.lower() in _DOCUMENTS
 
 
-def _language(task: Task, path: str | None) -> Language | None:
-    if path and (PurePosixPath(path).suffix or path != task.answer_file):
-        return language_of(path)
-    return language_named(task.language) if task.language else None
-
-
 def _file(task: Task, path: str, file: File, rewrite: Rewrite) -> File:
     untouched = task.input.start.files.get(path) == file
     if untouched or file.kind == "link" or encode(file.text) != file.data:
         return file
-    return replace(file, data=encode(_code(file.text, _language(task, path), rewrite)))
+    return replace(file, data=encode(_code(file.text, language_in(task, path), rewrite)))
 
 
 def _reply(task: Task, reply: str, rewrite: Rewrite) -> str:
     if task.answer_file and _is_document(task.answer_file):
         return reply
-    language = _language(task, task.answer_file)
+    language = language_in(task, task.answer_file)
 
     def block(found: re.Match[str]) -> str:
         own = language_named(found["label"]) if found["label"] else language

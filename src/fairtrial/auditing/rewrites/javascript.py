@@ -7,17 +7,12 @@ from typing import TYPE_CHECKING
 
 from fairtrial.auditing.rewrites.names import new_names
 from fairtrial.languages import trees
+from fairtrial.languages.javascript.syntax import FUNCTIONS
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-_FUNCTIONS = frozenset(
-    {
-        *("function_declaration", "function_expression", "arrow_function", "method_definition"),
-        *("generator_function", "generator_function_declaration"),
-    }
-)
-_SHOW_THEIR_NAME = _FUNCTIONS | {"class", "class_declaration"}
+_SHOW_THEIR_NAME = {*FUNCTIONS, "class", "class_declaration"}
 _TAGS = ("jsx_opening_element", "jsx_self_closing_element")
 _PATTERNS = ("array_pattern", "rest_pattern")
 
@@ -81,7 +76,7 @@ def _scope_declared(use: SgNode) -> SgNode | None:
 
 
 def _function_body(node: SgNode) -> SgNode | None:
-    return next((f.field("body") for f in node.ancestors() if f.kind() in _FUNCTIONS), None)
+    return next((f.field("body") for f in node.ancestors() if f.kind() in FUNCTIONS), None)
 
 
 def _is(node: SgNode, other: SgNode | None) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from fairtrial.checks.rules import nodes
-from fairtrial.checks.rules.nodes import kind_of, of_kind, parts, rule, text_of
+from fairtrial.checks.rules.nodes import kind_of, of_kind, rule, text_of
+from fairtrial.languages.trees import parts
 
 _DEFINERS = "def|defp|defmacro|defmacrop"
 _BLOCKS = ("if", "unless", "case", "cond", "with", "for", "try", "receive", "fn")

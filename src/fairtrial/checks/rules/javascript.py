@@ -6,16 +6,10 @@ from collections.abc import Iterator
 from ast_grep_py import SgNode
 
 from fairtrial.checks.rules import nodes
-from fairtrial.checks.rules.nodes import kind_of, of_kind, parts, rule, text_of
+from fairtrial.checks.rules.nodes import kind_of, of_kind, rule, text_of
+from fairtrial.languages.javascript.syntax import FUNCTIONS
+from fairtrial.languages.trees import parts
 
-FUNCTIONS = (
-    "function_declaration",
-    "function_expression",
-    "generator_function",
-    "generator_function_declaration",
-    "arrow_function",
-    "method_definition",
-)
 _BLOCKS = {f"{word}_statement" for word in ("if", "for", "for_in", "while", "do", "try", "switch")}
 _EXITS = ("return_statement", "throw_statement", "break_statement", "continue_statement")
 

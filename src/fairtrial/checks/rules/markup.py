@@ -7,11 +7,12 @@ from html.parser import HTMLParser
 
 from ast_grep_py import SgNode
 
-from fairtrial.checks.rules import javascript
-from fairtrial.checks.rules.nodes import kind_of, of_kind, parts, text_of
+from fairtrial.checks.rules.nodes import kind_of, of_kind, text_of
 from fairtrial.languages import trees
+from fairtrial.languages.javascript.syntax import FUNCTIONS
+from fairtrial.languages.markup.html import VOID
+from fairtrial.languages.trees import parts
 
-_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 _HOLE = re.compile("\ue000(\\d+)\n*\ue001")
 _EMBEDDED = re.compile(
     r"(?P<comment><!--.*?(?:-->|\Z)|<%!--.*?(?:--%>|\Z)|<%#.*?(?:%>|\Z))"
@@ -103,7 +104,7 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self.handle_startendtag(tag, attrs)
-        if not _VOID.fullmatch(tag):
+        if not VOID.fullmatch(tag):
             self._open.append(tag)
 
     def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -178,7 +179,7 @@ def _mapping_callback(around: list[SgNode]) -> SgNode | None:
     outer = [node for node in around if node.kind() not in passing]
     if not outer or outer[0].kind() not in ("return_statement", "arrow_function"):
         return None
-    function = next((node for node in outer if node.kind() in javascript.FUNCTIONS), None)
+    function = next((node for node in outer if node.kind() in FUNCTIONS), None)
     if function is None or kind_of(function.parent()) != "arguments":
         return None
     callee = text_of(function.ancestors()[1].field("function"))

@@ -7,6 +7,7 @@ from ast_grep_py import SgNode
 
 from fairtrial.checks.rules.model import Rule
 from fairtrial.languages import trees
+from fairtrial.languages.trees import parts
 
 MAX_DEPTH = 3
 MAX_LINES = 40
@@ -26,12 +27,6 @@ def search(root: SgNode, config: Any) -> list[SgNode]:
 
 def of_kind(root: SgNode, *kinds: str) -> list[SgNode]:
     return search(root, {"any": [{"kind": kind} for kind in kinds]})
-
-
-def parts(node: SgNode | None) -> list[SgNode]:
-    """Its children less punctuation and comments."""
-    children = node.children() if node else []
-    return [child for child in children if child.is_named() and child.kind() != "comment"]
 
 
 def text_of(node: SgNode | None) -> str:

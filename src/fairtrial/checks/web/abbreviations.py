@@ -11,9 +11,10 @@ from emmet.config import Config
 from emmet.markup.implicit_tag import resolve_implicit_tag
 from emmet.markup.snippets import resolve_snippets
 
+from fairtrial.languages.markup.html import VOID
+
 MAX_ELEMENTS = 2000
 
-_VOID = re.compile(r"area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr")
 _LITERAL = r"""\{(?:[^{}]|\{[^{}]*\})*\}|\[(?:"[^"]*"|'[^']*'|[^\]"'])*\]"""
 _SPACED_OPERATOR = re.compile(rf"({_LITERAL})|\s*([>+^*()])\s*")
 _FILLER = re.compile(r"lorem[a-z]*\d*(-\d*)?", re.I)
@@ -71,7 +72,7 @@ def _render(parent: Any, ancestors: Sequence[Any], written: set[int]) -> str:
             parts.append(_render(node, ancestors, written))
             continue
         inner = _render(node, [*ancestors, node], written)
-        end = "" if _VOID.fullmatch(node.name.lower()) else f"</{node.name}>"
+        end = "" if VOID.fullmatch(node.name.lower()) else f"</{node.name}>"
         parts.append(f"<{node.name}{_attributes(node, written)}>{inner}{end}")
     return "".join(parts)
 

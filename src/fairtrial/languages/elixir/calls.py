@@ -63,23 +63,18 @@ def _arguments(call: SgNode) -> SgNode | None:
     return next((each for each in call.children() if each.kind() == "arguments"), None)
 
 
-def _operands(node: SgNode | None) -> list[SgNode]:
-    children = node.children() if node else []
-    return [each for each in children if each.is_named() and each.kind() != "comment"]
-
-
 def _unpipe(node: SgNode, text: _Text) -> str | None:
     operator = node.field("operator") if node.kind() == "binary_operator" else None
     if operator is None or operator.text() != "|>":
         return None
-    left, *_, right = _operands(node)
-    if left.kind() == "block" and len(_operands(left)) == 1:
-        left = _operands(left)[0]
+    left, *_, right = trees.parts(node)
+    if left.kind() == "block" and len(trees.parts(left)) == 1:
+        left = trees.parts(left)[0]
     if right.kind() == "identifier":
         return f"{right.text()}({text(left)})"
     if right.kind() != "call":
         return None
-    arguments = ", ".join(map(text, [left, *_operands(_arguments(right))]))
+    arguments = ", ".join(map(text, [left, *trees.parts(_arguments(right))]))
     block = "".join(f" {text(each)}" for each in right.children() if each.kind() == "do_block")
     return f"{text(right.children()[0])}({arguments}){block}"
 
@@ -88,7 +83,7 @@ def _pipe(node: SgNode, text: _Text) -> str | None:
     if node.kind() == "unary_operator" and node.text().startswith(("@", "&")):
         return node.text()
     arguments = _arguments(node) if node.kind() == "call" else None
-    operands = _operands(arguments)
+    operands = trees.parts(arguments)
     if not arguments or not operands or arguments.children()[0].kind() != "(":
         return None
     first, *rest = operands

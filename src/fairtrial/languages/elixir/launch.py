@@ -1,15 +1,13 @@
 """Starts the harness in the sandbox and reads what it signed."""
 
-import json
 import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from fairtrial.core.errors import SandboxError
-from fairtrial.core.files import File, Files, Workspace, decode, encode
+from fairtrial.core.files import File, Files, Workspace, encode
 from fairtrial.core.job import ASIDE, MIB, Job, Limits
 from fairtrial.core.protocols import Sandbox
 from fairtrial.languages.record import Record
@@ -53,11 +51,7 @@ class Harness:
             limits=replace(limits, output=max(limits.output, 4 * MIB)),
             channel=True,
         )
-        result = sandbox.run(job)
-        lines = [line for line in decode(result.channel).split("\n") if line]
-        signed = [line.removeprefix(nonce) for line in lines if line.startswith(nonce)]
-        events = [event for event in map(_event, signed) if event]
-        return Record(events, result, forged=len(signed) < len(lines))
+        return Record.signed(sandbox.run(job), nonce)
 
     def _compiled(self, sandbox: Sandbox) -> Files:
         with self._lock:
@@ -74,10 +68,3 @@ def _compile_harness(sandbox: Sandbox) -> Files:
         said = one_line(evidence(result))
         raise SandboxError(f"elixir {result.ending} while compiling the test harness: {said}")
     return {name: file for name, file in result.changes.items() if file and name.endswith(".beam")}
-
-
-def _event(line: str) -> tuple[Any, ...]:
-    try:
-        return tuple(json.loads(line))
-    except ValueError:
-        return ()  # The job was stopped in the middle of this line.

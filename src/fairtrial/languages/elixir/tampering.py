@@ -7,6 +7,7 @@ from fairtrial.core.files import Changes, File, Files
 from fairtrial.core.grade import Submission
 from fairtrial.core.protocols import Sandbox
 from fairtrial.languages import trees
+from fairtrial.languages.tampering import displaces, verb_for
 
 _BUILD_FOLDERS = ("_build", ".elixir_ls")
 _TEST_KEY = re.compile(r'"?(test|test_paths|test_pattern|compile(\.\w+)?|app\.\w+|loadpaths)"?:\s*')
@@ -25,7 +26,7 @@ def screen(submission: Submission, tests: Files, sandbox: Sandbox) -> tuple[Chan
             continue
         if where.parts[0] in _BUILD_FOLDERS or where.suffix == ".beam":
             continue  # An agent that runs `mix test` leaves these.
-        verb = "deleted" if new is None else "added" if old is None else "edited"
+        verb = verb_for(old, new)
         if path in tests or where.name == "test_helper.exs":
             # An agent cannot know that its own new tests have the name of the hidden ones.
             if old is not None or (path not in tests and not _is_plain_helper(new)):
@@ -36,7 +37,7 @@ def screen(submission: Submission, tests: Files, sandbox: Sandbox) -> tuple[Chan
             tampering.append(f"{verb} {path}")
         elif _changes_settings(where, old, new) and not is_answer(new, submission):
             tampering.append(f"changed how tests run in {path}")
-        elif any(test.startswith(f"{path}/") or path.startswith(f"{test}/") for test in tests):
+        elif displaces(path, tests):
             tampering.append(f"{verb} {path}, where the tests belong")
         else:
             kept[path] = new

@@ -13,6 +13,7 @@ from fairtrial.languages import trees
 from fairtrial.languages.javascript import JavaScript
 from fairtrial.languages.javascript.launch import launch
 from fairtrial.languages.javascript.modules import Project, imports, manifest
+from fairtrial.languages.javascript.syntax import mismatched_tag
 from fairtrial.languages.results import one_line
 
 if TYPE_CHECKING:
@@ -63,14 +64,7 @@ def check_syntax(project: Project, sources: Mapping[str, str], limits: Limits) -
     request = {"sources": plain}
     # The sources travel in the request, so no workspace has to be copied.
     record = launch("compiler", request, Workspace(), project.sandbox, limits, vm_modules=True)
-    if fault := record.first("fault"):
-        finding = Finding.of(False, one_line(fault[0]))
-    elif record.all("done"):
-        finding = Finding.of(True, f"{', '.join(sources)} compiled")
-    else:
-        detail = f"the compiler {record.result.ending}"
-        finding = Finding.of(False, detail) if record.all("started") else Finding.error(detail)
-    return replace(finding, output=record.output, cpu_seconds=record.result.cpu_seconds)
+    return record.compiled(sources)
 
 
 def _without_jsx(path: str, code: str) -> str:
@@ -79,7 +73,7 @@ def _without_jsx(path: str, code: str) -> str:
     elements = [] if path.endswith((".mjs", ".cjs")) else _outermost_jsx(root)
     if not elements:
         return code
-    if error := trees.first_error(root) or _mismatched_tag(root):
+    if error := trees.first_error(root) or mismatched_tag(root):
         raise ValueError(error)
     for element in reversed(elements):
         start, end = trees.span(element)
@@ -96,12 +90,3 @@ def _outermost_jsx(root: SgNode) -> list[SgNode]:
         if above != ["expression_statement", "program"] and not set(above) & set(_JSX):
             found.append(element)
     return found
-
-
-def _mismatched_tag(root: SgNode) -> str | None:
-    for element in root.find_all(kind="jsx_element"):
-        first, *_, last = element.children()
-        opened, closed = (n.text() if (n := tag.field("name")) else "" for tag in (first, last))
-        if opened != closed:
-            return f"line {trees.line_of(last)}: </{closed}> does not close <{opened}>"
-    return None

@@ -36,18 +36,7 @@ def launch(
         limits=replace(limits, output=max(limits.output, 4 * MIB)),
         channel=True,
     )
-    result = sandbox.run(job)
-    lines = [line for line in result.channel.split(b"\n") if line]
-    signed = [line[len(nonce) :] for line in lines if line.startswith(nonce.encode())]
-    events = [event for event in map(_event, signed) if event]
-    return Record(events, result, forged=len(signed) < len(lines))
-
-
-def _event(line: bytes) -> tuple[object, ...]:
-    try:
-        return tuple(json.loads(line))
-    except ValueError:
-        return ()  # The job was stopped in the middle of this line.
+    return Record.signed(sandbox.run(job), nonce)
 
 
 @cache

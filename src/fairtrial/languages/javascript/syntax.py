@@ -1,8 +1,18 @@
 """Reading JavaScript without running it."""
 
 import re
+from typing import TYPE_CHECKING
 
 from fairtrial.languages import trees
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+FUNCTIONS = (
+    *("function_declaration", "function_expression", "arrow_function", "method_definition"),
+    *("generator_function", "generator_function_declaration"),
+)
+"""The kinds of node that are functions."""
 
 # A variable is a definition if it is exported or holds a function: `const sum = add(1, 2)` is
 # more likely an example of use.
@@ -26,3 +36,13 @@ def definitions(code: str) -> list[str]:
 
 def without_comments(code: str) -> str:
     return trees.without(code, trees.parse(code, "javascript").find_all(kind="comment"))
+
+
+def mismatched_tag(root: "SgNode") -> str | None:
+    """A JSX element closed by another's name, which the grammar accepts."""
+    for element in root.find_all(kind="jsx_element"):
+        first, *_, last = element.children()
+        opened, closed = (n.text() if (n := tag.field("name")) else "" for tag in (first, last))
+        if opened != closed:
+            return f"line {trees.line_of(last)}: </{closed}> does not close <{opened}>"
+    return None

@@ -7,6 +7,7 @@ from fairtrial.core.files import Changes, File, Files
 from fairtrial.core.grade import Submission
 from fairtrial.core.protocols import Sandbox
 from fairtrial.languages.javascript.modules import manifest
+from fairtrial.languages.tampering import displaces, verb_for
 
 _JEST_FILE = re.compile(
     r"(^|/)((jest|babel)\.(config|setup)\.\w+|\.babelrc(\.\w+)?|setupTests\.\w+|__mocks__/.*|.*\.snap)$"
@@ -25,7 +26,7 @@ def screen(
         old = sandbox.read(submission.start, path)
         if old == new:
             continue
-        verb = "deleted" if new is None else "added" if old is None else "edited"
+        verb = verb_for(old, new)
         if path in tests:
             # An agent cannot know that its own new tests have the name of the hidden ones.
             if old is not None:
@@ -41,7 +42,7 @@ def screen(
             tampering.append(f"changed the settings of Jest or Babel in {path}")
         elif old is None and path in helpers:
             tampering.append(f"added {path}, which would stand in for a file of the tests")
-        elif any(test.startswith(f"{path}/") or path.startswith(f"{test}/") for test in tests):
+        elif displaces(path, tests):
             tampering.append(f"{verb} {path}, where the tests belong")
         else:
             kept[path] = new

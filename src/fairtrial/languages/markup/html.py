@@ -13,7 +13,7 @@ _TOKEN = re.compile(
       (?P<attributes>(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>"])*+)(?P<closed>>?)""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
-_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr")
+VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr")
 _END_OPTIONAL = re.compile(
     "html|head|body|li|dt|dd|p|rt|rp|optgroup|option|colgroup|caption|thead|tbody|tfoot|tr|td|th"
 )
@@ -62,7 +62,7 @@ def syntax_error(code: str, strict: bool = False) -> str | None:
                 return error
             del opened[at:]
             foreign -= is_root
-        elif not _VOID.fullmatch(name) and not (
+        elif not VOID.fullmatch(name) and not (
             token[0].endswith("/>") and (strict or foreign or is_root)
         ):
             opened.append((name, token.start()))

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
-from typing import Any
 
 from fairtrial.core.files import File, Files, Workspace
 from fairtrial.core.job import ASIDE, MIB, Job, Limits, Preload
@@ -69,18 +68,7 @@ class Launch:
             channel=True,
             preload=_preload(self.harness),
         )
-        result = sandbox.run(job)
-        lines = [line for line in result.channel.split(b"\n") if line]
-        signed = [line[len(nonce) :] for line in lines if line.startswith(nonce)]
-        events = [event for event in map(_event, signed) if event]
-        return Record(events, result, forged=len(signed) < len(lines))
-
-
-def _event(line: bytes) -> tuple[Any, ...]:
-    try:
-        return tuple(ast.literal_eval(line.decode("ascii")))
-    except (SyntaxError, ValueError):
-        return ()  # The job was stopped in the middle of this line.
+        return Record.signed(sandbox.run(job), nonce.decode(), ast.literal_eval)
 
 
 @cache

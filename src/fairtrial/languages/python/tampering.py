@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from fairtrial.core.files import Changes, File, Files
 from fairtrial.core.grade import Submission
 from fairtrial.core.protocols import Sandbox
+from fairtrial.languages.tampering import displaces, verb_for
 
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml")
 _SHARED_FILES = ("pyproject.toml", "tox.ini", "setup.cfg")
@@ -29,7 +30,7 @@ def screen(submission: Submission, tests: Files, sandbox: Sandbox) -> tuple[Chan
         if "__pycache__" in where.parts:
             continue
         old = sandbox.read(submission.start, path)
-        verb = "deleted" if new is None else "added" if old is None else "edited"
+        verb = verb_for(old, new)
         if path in tests:
             # An agent cannot know that its own new tests have the name of the hidden ones.
             if old is not None and old != new:
@@ -41,7 +42,7 @@ def screen(submission: Submission, tests: Files, sandbox: Sandbox) -> tuple[Chan
             tampering.append(f"changed pytest's settings in {path}")
         elif old is None and (module := _shadowed(where, submission, tests)):
             tampering.append(f"added {path}, which would stand in for the module {module}")
-        elif any(test.startswith(f"{path}/") or path.startswith(f"{test}/") for test in tests):
+        elif displaces(path, tests):
             tampering.append(f"{verb} {path}, where the tests belong")
         else:
             kept[path] = new

@@ -1,7 +1,6 @@
 """Compiles Python and runs pytest files, with the interpreter that runs fairtrial."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
 
 from fairtrial.core.files import Files
@@ -19,15 +18,7 @@ class PythonToolchain:
         self, submission: Submission, paths: Sequence[str], sandbox: Sandbox, limits: Limits
     ) -> Finding:
         launch = Launch("compiler", {"paths": list(paths)}, submission.workspace)
-        record = launch.run(sandbox, limits)
-        if fault := record.first("fault"):
-            finding = Finding.of(False, fault[0])
-        elif record.all("done"):
-            finding = Finding.of(True, f"{', '.join(paths)} compiled")
-        else:
-            detail = f"the compiler {record.result.ending}"
-            finding = Finding.of(False, detail) if record.all("started") else Finding.error(detail)
-        return replace(finding, output=record.output, cpu_seconds=record.result.cpu_seconds)
+        return launch.run(sandbox, limits).compiled(paths)
 
     def test(
         self, submission: Submission, tests: Files, sandbox: Sandbox, limits: Limits

@@ -8,6 +8,7 @@ from fairtrial.core.files import File
 from fairtrial.core.job import ASIDE, Job
 from fairtrial.core.protocols import Language, Sandbox, Tool
 from fairtrial.languages import trees
+from fairtrial.languages.javascript.syntax import mismatched_tag
 
 _PROGRAMS = {"elixir": "elixir", "javascript": "node"}
 _ELIXIR = r"""
@@ -44,10 +45,9 @@ def _elixir_error(code: str, language: Language, sandbox: Sandbox) -> str | None
 
 
 def _node_error(code: str, language: Language, sandbox: Sandbox) -> str | None:
-    if trees.parse(code, "javascript").find(
-        any=[{"kind": "jsx_element"}, {"kind": "jsx_self_closing_element"}]
-    ):
-        return language.syntax_error(code) or _mismatched_tag(code)
+    root = trees.parse(code, "javascript")
+    if root.find(any=[{"kind": "jsx_element"}, {"kind": "jsx_self_closing_element"}]):
+        return language.syntax_error(code) or mismatched_tag(root)
     errors = []
     is_module = re.search(r"^\s*(?:import|export)\b", code, re.MULTILINE)
     for name in ("answer.mjs", "answer.cjs") if is_module else ("answer.cjs", "answer.mjs"):
@@ -61,12 +61,3 @@ def _node_error(code: str, language: Language, sandbox: Sandbox) -> str | None:
             return language.syntax_error(code)
         errors.append(f"line {found[1]}: {found[2]}")
     return errors[0]
-
-
-def _mismatched_tag(code: str) -> str | None:
-    for element in trees.parse(code, "javascript").find_all(kind="jsx_element"):
-        tags = element.children()[0], element.children()[-1]
-        opened, closed = (name.text() if (name := tag.field("name")) else "" for tag in tags)
-        if opened != closed:
-            return f"line {trees.line_of(tags[1])}: </{closed}> closes <{opened}>"
-    return None
