@@ -8,12 +8,14 @@ import pytest
 from pydantic import ValidationError
 
 from fairtrial.arms import faults
+from fairtrial.arms.scripted import Stall
+from fairtrial.arms.scripted.script import Response
 from fairtrial.core.attempt import Usage
 from fairtrial.core.errors import Cancelled
 from fairtrial.core.outcome import Outcome
 from fairtrial.sandbox import open_sandbox
 from tests.support.arms import SKILL_MD, open_arm, request, write
-from tests.support.chat_server import ChatServer, Drop, Raw, Refusal, Reply, Stall
+from tests.support.chat_server import ChatServer, Drop, Refusal, Reply
 
 both_protocols = pytest.mark.parametrize("model", ["openai/org/m", "anthropic/org/m"])
 
@@ -92,10 +94,10 @@ def test_passing_faults_are_tried_again(ask, model):
         (Refusal(400, "prompt is too long: 9 tokens > 8"), Outcome.CONTEXT_LIMIT, False, 1),
         (Refusal(500, "exceeds the available context size"), Outcome.CONTEXT_LIMIT, False, 1),
         *(
-            (Raw(body), Outcome.PROVIDER_ERROR, False, 5)
+            (Response(body), Outcome.PROVIDER_ERROR, False, 5)
             for body in (b"", b"{}", b"null", b"[1]", b'{"choices": [{}]}', b"\xff{")
         ),
-        (Raw(b"<html>", content_type="text/html"), Outcome.PROVIDER_ERROR, False, 5),
+        (Response(b"<html>", content_type="text/html"), Outcome.PROVIDER_ERROR, False, 5),
     ],
 )
 def test_each_fault_has_its_outcome(ask, model, step, failure, fatal, tries):
@@ -125,7 +127,7 @@ def test_closing_the_sandbox_cancels_a_request(tmp_path):
 
 
 def test_a_reply_with_only_its_text_is_accepted(ask):
-    attempt, _ = ask(Raw(b'{"choices": [{"message": {"content": "hi"}}]}'))
+    attempt, _ = ask(Response(b'{"choices": [{"message": {"content": "hi"}}]}'))
     assert (attempt.reply, attempt.usage) == ("hi", Usage("m"))
 
 

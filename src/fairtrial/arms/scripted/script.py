@@ -115,6 +115,7 @@ class Response:
     body: bytes
     status: int = 200
     content_type: str = "application/json"
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, value: Json, status: int = 200) -> "Response":

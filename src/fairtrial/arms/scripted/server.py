@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
@@ -32,6 +33,7 @@ _DIALECTS: dict[str, Dialect] = {
 }
 _TOKEN_COUNTERS = {"/count_tokens": "input_tokens", ":countTokens": "totalTokens"}
 _NOTHING = Tokens(input=0, output=0)
+_RETRY_SOON = {"retry-after-ms": "10", "retry-after": "0"}
 
 
 class ScriptedServer(ThreadingHTTPServer):
@@ -84,7 +86,8 @@ class ScriptedServer(ThreadingHTTPServer):
                 self._stopped.wait()
                 return dialect.error(503, None)
             case Fail():
-                return dialect.error(step.status, step.message)
+                refusal = dialect.error(step.status, step.message)
+                return replace(refusal, headers=_RETRY_SOON if step.status == 429 else {})
             case Overflow():
                 return dialect.overflow()
             case Say():
@@ -154,9 +157,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(response.status)
             self.send_header("content-type", response.content_type)
             self.send_header("content-length", str(len(response.body)))
-            if response.status == 429:
-                self.send_header("retry-after-ms", "10")
-                self.send_header("retry-after", "0")
+            for name, value in response.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(response.body)
 
