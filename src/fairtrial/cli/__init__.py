@@ -1,5 +1,7 @@
 """The command line: a thin door to `fairtrial.api`. Commands import what they need when called."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -70,6 +72,7 @@ def _options(
 
 
 def main() -> None:
+    _collect_garbage_rarely()
     guard_streams()
     # A CI runner cancels with SIGTERM, and a shell starts background jobs with SIGINT ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -86,6 +89,12 @@ def main() -> None:
             raise
         _complain(error)
         sys.exit(Exit.BAD_INPUT)
+
+
+def _collect_garbage_rarely() -> None:
+    """Modules and cells live to the end, and searching them for cycles can double the time."""
+    gc.set_threshold(100_000, 50)
+    atexit.register(gc.freeze)
 
 
 def _complain(error: Exception) -> None:

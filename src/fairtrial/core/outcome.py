@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 
 class Verdict(StrEnum):
@@ -24,11 +25,11 @@ class Outcome(StrEnum):
     GRADER_ERROR = "grader_error"
     SUCCESS = "success"
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return _TABLE[self].verdict
 
-    @property
+    @cached_property
     def reusable(self) -> bool:
         """Whether an attempt that ended so may stand for its cell in a later run."""
         return _TABLE[self].reusable

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from fairtrial.core.keys import digest
 
 FORMAT_VERSION = 1
 _LOCK_WAIT_SECONDS = 3
+_BATCH = 500
 
 
 class Database:
@@ -51,6 +52,21 @@ class Database:
     def query(self, statement: str, *values: object) -> list[Any]:
         with self._mutex, self._explained():
             return self._sql.execute(statement, values).fetchall()
+
+    def batches(self, statement: str, *values: object) -> Iterator[list[Any]]:
+        """The rows of one query, a few at a time."""
+        with self._mutex, self._explained():
+            cursor = self._sql.execute(statement, values)
+        while True:
+            with self._mutex, self._explained():
+                rows = cursor.fetchmany(_BATCH)
+            if not rows:
+                return
+            yield rows
+
+    def query_among(self, statement: str, numbers: Iterable[int]) -> list[Any]:
+        """`statement` ends with the column that must hold one of the numbers."""
+        return self.query(f"{statement} IN ({','.join(f'{number:d}' for number in numbers)})")
 
     def change(self, statement: str, *values: object) -> int:
         """Returns the id of the row inserted, if any."""

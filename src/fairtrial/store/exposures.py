@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from fairtrial.core.exposure import Exposure, ExposureKind
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Run
+from fairtrial.store.cells import OUTCOME
 from fairtrial.store.database import Database
 
 
@@ -42,9 +43,9 @@ class Exposures:
 
     def counted_attempts(self, run: int) -> dict[str, set[int]]:
         """By task, the attempts that the scores of the run with this number rest on."""
-        select = "SELECT task, attempt, result FROM cells WHERE run = ? AND result IS NOT NULL"
+        select = f"SELECT task, attempt, {OUTCOME} FROM cells WHERE run = ? AND result IS NOT NULL"
         found = defaultdict(set)
-        for task, attempt, result in self._db.query(select, run):
-            if Outcome(json.loads(result)[0]).verdict is not Verdict.EXCLUDED:
+        for task, attempt, outcome in self._db.query(select, run):
+            if Outcome(outcome).verdict is not Verdict.EXCLUDED:
                 found[task].add(attempt)
         return found

@@ -29,6 +29,8 @@ class Notes:
 
     def analyses(self, run: Run, task: str | None = None) -> dict[tuple[int, str], str]:
         """The newest of each attempt and outcome."""
+        if not self._db.query("SELECT 1 FROM analyses LIMIT 1"):
+            return {}
         rows = self._db.query(
             "SELECT attempt, outcome, text FROM cells JOIN analyses USING (attempt)"
             " WHERE cells.run = ? AND analyses.run <= cells.run"

@@ -4,22 +4,21 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
-from fairtrial.core.attempt import Attempt, Usage
+from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import FairtrialError, suggestion
-from fairtrial.core.files import decode, encode
-from fairtrial.core.grade import Finding, Grade
-from fairtrial.core.outcome import Outcome
+from fairtrial.core.files import encode
+from fairtrial.core.grade import Finding
 from fairtrial.core.run import Cell, Graded, Plan, Run, Slot, Status
 from fairtrial.core.task import TaskInput
-from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
+from fairtrial.store.carrying import Carrying
+from fairtrial.store.cells import Cells
 from fairtrial.store.database import Database
 from fairtrial.store.exposures import Exposures
-from fairtrial.store.notes import Notes
 from fairtrial.store.standings import Standings
 
 _THE_CELL = "WHERE run = ? AND task = ? AND arm = ? AND repeat = ?"
@@ -34,13 +33,14 @@ class StoredAttempt:
     attempt: Attempt
 
 
-class Store(Exposures, Notes, Standings):
+class Store(Carrying, Cells, Exposures, Standings):
     """`suite_file` says whose runs come first when several suites share the folder."""
 
     def __init__(self, folder: Path, suite_file: str = "", *, write: bool = False) -> None:
         self.folder = folder
         self._suite_file = json.dumps(suite_file)
         self._db = Database(folder, write=write)
+        self._plan = lru_cache(maxsize=2)(partial(codec.get_plan, self._db))
         if write:
             self._db.change("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
 
@@ -180,55 +180,6 @@ class Store(Exposures, Notes, Standings):
             )
         return found[0] if found else None
 
-    def cells(self, run: Run, task: str | None = None, *, evidence: bool = False) -> list[Cell]:
-        """The run's cells in order. Answers, outputs and single tests come with `evidence`."""
-        rows = self._db.query(
-            "SELECT task, arm, repeat, attempt, reused, second_try, result, answer, usage, seconds,"
-            " exit_code, files_changed FROM cells LEFT JOIN attempts ON attempts.id = attempt"
-            f" WHERE run = ? AND {'? IS NULL' if task is None else 'task = ?'} ORDER BY position",
-            *(run.number, task),
-        )
-
-        analyses = self.analyses(run, task)
-
-        @cache
-        def finding(number: int) -> Finding:
-            select = "SELECT summary, evidence FROM findings WHERE id = ?"
-            summary, blob = self._db.query(select, number)[0]
-            return codec.get_finding(self._db, json.loads(summary), blob if evidence else None)
-
-        @cache
-        def usage(stored: str | None) -> Usage:
-            return Usage(**json.loads(stored or "{}"))
-
-        def graded(result: str, answer: str) -> Graded:
-            outcome, score, detail, pinned, *skills = json.loads(result)
-            grades = [
-                Grade(name, kind, required, gate, weight, finding(number), number)
-                for name, kind, required, gate, weight, number in pinned
-            ]
-            text = decode(self._db.get(answer)) if evidence else ""
-            use = SkillUse(**skills[0]) if skills else None
-            return Graded(Outcome(outcome), score, detail, text, grades, use)
-
-        return [
-            Cell(
-                Slot(*row[:3]),
-                attempt_id=row[3],
-                reused=bool(row[4]),
-                second_try=bool(row[5]),
-                graded=graded(row[6], row[7]) if row[6] else None,
-                usage=usage(row[8]),
-                seconds=row[9] or 0.0,
-                exit_code=row[10],
-                files_changed=row[11],
-                analysis=analyses.get((row[3], json.loads(row[6])[0]))
-                if analyses and row[6]
-                else None,
-            )
-            for row in rows
-        ]
-
     def _runs(self, condition: str, *values: object) -> list[Run]:
         select = "SELECT number, name, started, status, stop_reason, plan FROM runs"
         return [self._as_run(*row) for row in self._db.query(f"{select} {condition}", *values)]
@@ -238,9 +189,7 @@ class Store(Exposures, Notes, Standings):
     ) -> Run:
         if status == "running" and not self._db.has_writer():
             status = "interrupted"
-        return Run(
-            number, name, started, status, json.loads(reason), codec.get_plan(self._db, plan)
-        )
+        return Run(number, name, started, status, json.loads(reason), self._plan(plan))
 
     def _names(self, condition: str = "") -> set[str]:
         return {name for (name,) in self._db.query(f"SELECT name FROM runs {condition}")}
