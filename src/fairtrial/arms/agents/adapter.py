@@ -11,6 +11,9 @@ from fairtrial.core.files import Files
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
+Record = dict[str, Any]
+"""One line of an agent's JSON output."""
+
 
 @dataclass(frozen=True, slots=True)
 class Login:
@@ -112,7 +115,7 @@ class Adapter(Protocol):
         """The stream may be cut off anywhere, and may hold lines of any other kind."""
 
 
-def json_lines(stream: str) -> Iterator[dict[str, Any]]:
+def json_lines(stream: str) -> Iterator[Record]:
     """The lines that are JSON objects."""
     for line in stream.split("\n"):  # not splitlines: JSON may hold a bare U+2028
         if line.lstrip().startswith("{"):
@@ -120,6 +123,16 @@ def json_lines(stream: str) -> Iterator[dict[str, Any]]:
                 yield json.loads(line)
             except (ValueError, RecursionError):
                 continue
+
+
+def calls_that_worked(events: Sequence[Event]) -> list[Event]:
+    done = {event.call_id for event in events if event.kind == "tool_result" and not event.failed}
+    return [event for event in events if event.kind == "tool_call" and event.call_id in done]
+
+
+def skills_read(setup: Setup, folder: str, path: object) -> list[str]:
+    """The placed skill whose SKILL.md a tool read at this path, if any."""
+    return [name for name in setup.skills if str(path).endswith(f"{folder}/{name}/SKILL.md")]
 
 
 def api_failure(message: str, status: int | None = None) -> Failure:

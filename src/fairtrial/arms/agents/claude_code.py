@@ -1,7 +1,6 @@
 """Claude Code: its command line, and its stream-json output."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from fairtrial.arms.agents.adapter import (
     Failure,
@@ -9,10 +8,13 @@ from fairtrial.arms.agents.adapter import (
     Login,
     Program,
     Reading,
+    Record,
     Setup,
     api_failure,
+    calls_that_worked,
     denied,
     json_lines,
+    skills_read,
 )
 from fairtrial.arms.agents.claude_usage import usage_in
 from fairtrial.core.job import WORKSPACE
@@ -24,8 +26,6 @@ _SKILLS = ".claude/skills"
 _ALLOWED = "Bash,Skill,Read,Edit,Write,NotebookEdit,Glob,Grep,WebFetch,WebSearch,Agent,Task"
 # It reads the CLAUDE.md of every folder above, which an unconfined job can see.
 _SETTINGS = f'{{"claudeMdExcludes": ["!{WORKSPACE}/**"]}}'
-
-Record = dict[str, Any]
 
 
 class ClaudeCode:
@@ -117,13 +117,11 @@ def _text(content: object) -> str:
 
 def _loaded(setup: Setup, events: Sequence[Event]) -> Iterator[str]:
     """By the Skill tool, or by reading SKILL.md like any other file."""
-    done = {event.call_id for event in events if event.kind == "tool_result" and not event.failed}
-    for call in (event for event in events if event.kind == "tool_call" and event.call_id in done):
+    for call in calls_that_worked(events):
         if call.tool == "Skill":
             yield str(call.arguments.get("skill", "")).removeprefix("/")
         elif call.tool == "Read":
-            path = str(call.arguments.get("file_path"))
-            yield from (s for s in setup.skills if path.endswith(f"{_SKILLS}/{s}/SKILL.md"))
+            yield from skills_read(setup, _SKILLS, call.arguments.get("file_path"))
 
 
 def _unseen_skill(setup: Setup, records: Sequence[Record]) -> Failure | None:

@@ -10,12 +10,13 @@ from fairtrial.arms.agents.adapter import (
     Login,
     Program,
     Reading,
+    Record,
     Setup,
     api_failure,
     denied,
     json_lines,
 )
-from fairtrial.arms.agents.codex_log import Record, SessionLog, usage_of
+from fairtrial.arms.agents.codex_log import SessionLog, usage_of
 from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event

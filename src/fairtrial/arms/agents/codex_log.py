@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from fairtrial.arms.agents.adapter import Record
 from fairtrial.core.attempt import Usage
-
-Record = dict[str, Any]
 
 _BLOCKED = re.compile(
     r": (Read-only file system|Operation not permitted)$|\[Errno 30\] |EROFS: |^bwrap: ",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 from fairtrial.arms.agents.adapter import (
     Failure,
@@ -13,10 +12,13 @@ from fairtrial.arms.agents.adapter import (
     Login,
     Program,
     Reading,
+    Record,
     Setup,
     api_failure,
+    calls_that_worked,
     denied,
     json_lines,
+    skills_read,
 )
 from fairtrial.arms.agents.gemini_usage import usage_in
 from fairtrial.core.files import File
@@ -35,8 +37,6 @@ _STATUS = re.compile(r"""\b(?:code|status)\\?"?:? ([45]\d\d)\b|"code\\?":([45]\d
 # Google answers a bad key with a 400.
 _BAD_KEY = re.compile(r"API key (not valid|expired)|API_KEY_INVALID")
 _RETRY = re.compile(r"^Attempt \d+ failed.*", re.MULTILINE)
-
-Record = dict[str, Any]
 
 
 class Gemini:
@@ -149,13 +149,11 @@ def _event(record: Record) -> Event | None:
 
 def _loaded(setup: Setup, events: Sequence[Event]) -> Iterator[str]:
     """By activate_skill, or by reading SKILL.md like any other file."""
-    done = {event.call_id for event in events if event.kind == "tool_result" and not event.failed}
-    for call in (event for event in events if event.kind == "tool_call" and event.call_id in done):
+    for call in calls_that_worked(events):
         if call.tool == "activate_skill":
             yield str(call.arguments.get("name", ""))
         elif call.tool == "read_file":
-            path = str(call.arguments.get("file_path"))
-            yield from (s for s in setup.skills if path.endswith(f"{_SKILLS}/{s}/SKILL.md"))
+            yield from skills_read(setup, _SKILLS, call.arguments.get("file_path"))
 
 
 def _error(result: Record, records: Sequence[Record], stderr: str) -> Failure | None:

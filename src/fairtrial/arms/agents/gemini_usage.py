@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from fairtrial.arms.agents.adapter import Record
 from fairtrial.core.attempt import Usage
 
 _KINDS = ("input_tokens", "output_tokens", "cache_read_tokens")
 _IN_RESULT = ("input_tokens", "cached", "output_tokens", "total_tokens")
 _IN_LOG = ("input", "cached", "output", "total")
 
-Record = dict[str, Any]
 Spent = tuple[str, dict[str, int]]
 
 

@@ -3,9 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from fairtrial.arms.agents.adapter import Failure, Reading, Setup, api_failure, denied, json_lines
+from fairtrial.arms.agents.adapter import (
+    Failure,
+    Reading,
+    Record,
+    Setup,
+    api_failure,
+    denied,
+    json_lines,
+    skills_read,
+)
 from fairtrial.core.attempt import Usage
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
@@ -14,8 +22,6 @@ SKILLS = ".agents/skills"
 _DENIALS = ("The user rejected permission", "The user has specified a rule which prevents")
 _OUT_OF_ROOM = ("ContextOverflowError", "MessageOutputLengthError")
 _WRONG_AGENT = re.compile(r'agent "[^"\n]*" (not found|is a subagent, not a primary agent)')
-
-Record = dict[str, Any]
 
 
 def read_stream(setup: Setup, stdout: str, stderr: str) -> Reading:
@@ -80,8 +86,7 @@ def _loaded(setup: Setup, tools: Sequence[Record]) -> Iterator[str]:
         if part["tool"] == "skill":
             yield str(_arguments(part).get("name"))
         elif part["tool"] == "read":
-            path = str(_arguments(part).get("filePath"))
-            yield from (s for s in setup.skills if path.endswith(f"{SKILLS}/{s}/SKILL.md"))
+            yield from skills_read(setup, SKILLS, _arguments(part).get("filePath"))
 
 
 def _usage(setup: Setup, records: Sequence[Record]) -> Usage:
