@@ -12,7 +12,7 @@ from pydantic import Field, PlainValidator, ValidationInfo
 
 from fairtrial.checks.base import BaseCheck
 from fairtrial.checks.scripts import read_script
-from fairtrial.core.files import File, Files, decode
+from fairtrial.core.files import File, Files, decode, encode
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import ASIDE, Job, JobResult, Limits
 from fairtrial.core.keys import UNKEYED
@@ -113,10 +113,7 @@ class Command(BaseCheck):
             if word in self.line.beside and word not in (case.task.answer_file, *self.files):
                 aside |= {f"{index}/{name}": file for name, file in self.line.beside[word].items()}
                 argv[index] = f"{ASIDE}/{index}/{PurePosixPath(word).name}"
-        laid_over = {
-            name: File(File.of(text).data, "executable" if text.startswith("#!") else "file")
-            for name, text in self.files.items()
-        }
+        laid_over = {name: File.runnable(encode(text)) for name, text in self.files.items()}
         return Job(
             ["/bin/sh", "-c", _WITH_OUR_PYTHON, "sh", f"{ASIDE}/bin", *argv],
             case.submission.workspace.with_changes(laid_over),

@@ -29,7 +29,7 @@ class ReportedTests:
         paths = case.sandbox.paths(start) if is_glob else [self.junit]
         stale = {p: None for p in paths if self._is_report(p) and case.sandbox.read(start, p)}
         laid_over = {
-            path: File(file.data, "executable") if file.data.startswith(b"#!") else file
+            path: File.runnable(file.data) if file.kind == "file" else file
             for path, file in self.tests.items()
         }
         job = replace(

@@ -30,6 +30,11 @@ class File:
     def of(cls, text: str) -> Self:
         return cls(encode(text))
 
+    @classmethod
+    def runnable(cls, data: bytes) -> Self:
+        """Executable if it starts with `#!`, as text in a suite file carries no mode."""
+        return cls(data, "executable" if data.startswith(b"#!") else "file")
+
     @property
     def text(self) -> str:
         return decode(self.data)

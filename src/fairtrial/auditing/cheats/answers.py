@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from fairtrial.core.files import File, Files
+from fairtrial.core.files import File, Files, encode
 from fairtrial.core.protocols import Language
 from fairtrial.core.task import Example, Task
 from fairtrial.grading.extract import extract_files
@@ -69,10 +69,7 @@ def rebuilt(
     files, blocks = dict(extra or {}), []
     for piece in pieces:
         if piece.path is not None:
-            text = write(piece)
-            files[piece.path] = File(
-                File.of(text).data, "executable" if text[:2] == "#!" else "file"
-            )
+            files[piece.path] = File.runnable(encode(write(piece)))
         elif piece.language is not None:
             blocks.append(f"```{piece.language_name}\n{write(piece).rstrip()}\n```")
     return Example("\n\n".join(blocks), files)
