@@ -30,7 +30,6 @@ _MUTATORS = {
     "javascript": _Mutator(javascript.is_exempt, javascript.edits_of),
     "elixir": _Mutator(elixir.is_exempt, elixir.edits_of),
 }
-LANGUAGES = frozenset(_MUTATORS)
 
 
 def mutants(code: str, language: str) -> list[Mutant]:
