@@ -1,5 +1,7 @@
 """What `import fairtrial` offers, and what the command line calls."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -10,8 +12,7 @@ from typing import TYPE_CHECKING
 
 from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
-from fairtrial.campaigns import stepwise, tickets
-from fairtrial.campaigns.archive import Archived, archive_run
+from fairtrial.campaigns import tickets
 from fairtrial.campaigns.previous import compared_with
 from fairtrial.checks import CHECKS
 from fairtrial.core.forecast import Forecast
@@ -19,18 +20,13 @@ from fairtrial.core.outcome import Verdict
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Run
 from fairtrial.core.stopping import Stopper
-from fairtrial.engine.diagnosis import Diagnosis
-from fairtrial.engine.forecast import forecast_run
 from fairtrial.engine.options import RunOptions, Watcher
-from fairtrial.engine.runs import regrade_run, run_suite
 from fairtrial.languages import LANGUAGES, language_named, language_of
-from fairtrial.minting.model import Minted, MintOptions
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
 from fairtrial.sandbox.cluster import open_cluster, uses_cluster
-from fairtrial.skills.lab import Lab
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
@@ -38,7 +34,12 @@ from fairtrial.suite.prices import Prices
 from fairtrial.suite.tasks import Registries
 
 if TYPE_CHECKING:
+    from fairtrial.campaigns import stepwise
+    from fairtrial.campaigns.archive import Archived
+    from fairtrial.engine.diagnosis import Diagnosis
+    from fairtrial.minting.model import Minted, MintOptions
     from fairtrial.minting.tests import DraftingOptions, MintedTests
+    from fairtrial.skills.lab import Lab
 
 __all__ = [
     "Audit",
@@ -89,6 +90,8 @@ def load(
 
 def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None = None) -> Report:
     """Dispatch what the store lacks, grade it all and report."""
+    from fairtrial.engine.runs import run_suite
+
     with _working_on(suite, options) as (store, sandbox):
         made = run_suite(suite, store, sandbox, options, watcher or Watcher())
         return build_report(store, made, compared_with(store, made, suite.path.parent))
@@ -96,6 +99,8 @@ def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None =
 
 def dry_run(suite: Suite, options: RunOptions = _DEFAULTS) -> Forecast:
     """What `run` would dispatch and reuse, and at about what cost. It makes no run or store."""
+    from fairtrial.engine.forecast import forecast_run
+
     if (suite.store / "store.db").exists():
         with Store(suite.store, suite.path.name) as store:
             return forecast_run(suite, store, options)
@@ -111,6 +116,8 @@ def regrade(
     run: str | None = None,
 ) -> Report:
     """A new run from an earlier run's attempts and today's checks. It dispatches nothing."""
+    from fairtrial.engine.runs import regrade_run
+
     with open_store(suite.path, suite.store) as store:
         source = store.run(run)
     with _working_on(suite, options) as (store, sandbox):
@@ -129,7 +136,7 @@ def audit(
         return audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
 
 
-def mint_tests(suite: Suite, options: "DraftingOptions") -> "MintedTests":
+def mint_tests(suite: Suite, options: DraftingOptions) -> MintedTests:
     """Have the writer draft tests for tasks with only text checks, and audit each draft."""
     from fairtrial.minting import tests
 
@@ -146,6 +153,8 @@ def open_lab(
     watcher: Watcher | None = None,
 ) -> Iterator[Lab]:
     """Where skills are tried on an arm. Its runs are kept apart from the suite's own."""
+    from fairtrial.skills.lab import Lab
+
     apart = replace(suite, path=suite.path.with_name(f"{suite.path.name}#skills"))
     with _working_on(apart, options) as (store, sandbox), TemporaryDirectory() as scratch:
         yield Lab(suite, arm, store, sandbox, options, watcher or Watcher(), Path(scratch))
@@ -208,6 +217,8 @@ def open_campaign(
     suite: Suite, campaign: stepwise.Campaign, options: RunOptions, watcher: Watcher
 ) -> Run:
     """Plan a repo matrix, whose cells `run_cell` then fills one at a time."""
+    from fairtrial.campaigns import stepwise
+
     with _working_on(suite, options) as (store, sandbox):
         return stepwise.open_campaign(campaign, suite, store, sandbox, options, watcher)
 
@@ -216,6 +227,8 @@ def run_cell(
     folder: Path, repo: str, task: str, options: RunOptions, watcher: Watcher
 ) -> stepwise.Step:
     """One cell of the current campaign of the store in `folder`."""
+    from fairtrial.campaigns import stepwise
+
     with stepwise.campaign_store(folder) as store:
         campaign, _ = stepwise.current_campaign(store)
     suite = load(campaign.manifest, store=folder, overrides=campaign.overrides)
@@ -227,6 +240,8 @@ def archive(
     path: AnyPath | None = None, *, store: AnyPath | None = None, run: str | None = None
 ) -> list[Archived]:
     """Write a stored run to `campaigns/<name>/` beside the suite. Edited files are kept."""
+    from fairtrial.campaigns.archive import archive_run
+
     folder = _locate(path, store)[0].parent
     with open_store(path, store) as opened:
         chosen = opened.run(run)

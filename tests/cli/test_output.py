@@ -8,7 +8,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from fairtrial.cli import app
+from fairtrial.cli.commands import build_app
 from fairtrial.cli.destination import writing
 from fairtrial.cli.terminal import guard_streams
 from tests.support.projects import FAIRTRIAL, questions
@@ -19,7 +19,7 @@ def invoke(project, monkeypatch):
     arm = project.replay("a.jsonl", {"t0": "yes", "t1": "\x1b[2J\x9b31m\x07"})
     project.suite(arms={"a": arm}, tasks=questions(2))
     monkeypatch.chdir(project.folder)
-    return lambda line: CliRunner().invoke(app, line.split())
+    return lambda line: CliRunner().invoke(build_app(), line.split())
 
 
 def test_a_files_extension_chooses_its_format_unless_one_is_named(project, invoke):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from fairtrial.cli import app
+from fairtrial.cli.commands import build_app
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,7 +16,7 @@ def options_of(command):
 
 def test_the_page_of_commands_names_every_option():
     page = (ROOT / "docs/commands.md").read_text("utf-8")
-    options = set(options_of(get_command(app)))
+    options = set(options_of(get_command(build_app())))
     assert "--spawn" in options
     assert options - set(re.findall(r"--[a-z-]+", page)) == set()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from fairtrial.cli import app
+from fairtrial.cli.commands import build_app
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")])
@@ -84,7 +84,7 @@ def _run(project, words, status):
     if words[0] == "fairtrial":
         # In this process, so that the model's client is imported once.
         with chdir(project.folder):
-            result = CliRunner().invoke(app, words[1:], catch_exceptions=False)
+            result = CliRunner().invoke(build_app(), words[1:], catch_exceptions=False)
         assert result.exit_code == status, result.output
         return result.stdout
     assert words[0] == "git", f"no reader is expected to have {words[0]}"

@@ -7,11 +7,11 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from typer.main import get_command
 
-from fairtrial.cli import app
+from fairtrial.cli.commands import build_app
 from tests.docs.manual import PAGES, ROOT, blocks, inline, name_of, tokens
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
-CLI = get_command(app)
+CLI = get_command(build_app())
 
 
 def anchors(page):

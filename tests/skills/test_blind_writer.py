@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fairtrial import api
-from fairtrial.cli import app
+from fairtrial.cli.commands import build_app
 
 SKILL = "---\nname: {}\ndescription: A guide.\n---\n## Rule\n{}\n"
 WRITER = "printf -- '---\\nname: new\\ndescription: WRITTEN\\n---\\n## Rule\\nWRITTEN anew.\\n'"
@@ -52,7 +52,7 @@ def test_no_holdout_text_reaches_the_writer(project, monkeypatch, command):
         tasks=tasks,
     )
     monkeypatch.chdir(project.folder)
-    result = CliRunner().invoke(app, command.split())
+    result = CliRunner().invoke(build_app(), command.split())
     assert "holdout task 'canary" not in str(result.exception), "only the last guard stopped it"
     assert (project.folder / ".fairtrial").exists(), (result.output, result.exception)
     with api.open_store(project.folder) as store:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairtrial.cli.destination import write
+from fairtrial.cli.destination import write, writing
 from fairtrial.cli.formats import Delivery, RunFormat, from_store
 from fairtrial.cli.options import Exit
 from fairtrial.cli.terminal import takes_colour, unguarded
@@ -20,32 +21,40 @@ if TYPE_CHECKING:
 def print_report(report: Report, wanted: Delivery, suite: Path | None, store: Path | None) -> None:
     from fairtrial.reporting.headline import headline
 
-    text = _drawn(report, wanted, suite, store)
+    pieces = _drawn(report, wanted, suite, store)
     if wanted.output:
         say(headline(report).sentence)
-        write(wanted.output, text)
+        with writing(wanted.output) as file:
+            file.writelines(pieces)
     elif wanted.form is RunFormat.TEXT or not sys.stdout.isatty():
         # Each form has made its text safe in its own way, which a second escaping could break.
-        unguarded(sys.stdout).write(text)
+        unguarded(sys.stdout).writelines(pieces)
     else:
-        sys.stdout.write(text)
+        sys.stdout.write("".join(pieces))
 
 
-def _drawn(report: Report, wanted: Delivery, suite: Path | None, store: Path | None) -> str:
+def _drawn(
+    report: Report, wanted: Delivery, suite: Path | None, store: Path | None
+) -> Iterable[str]:
     from fairtrial import api
-    from fairtrial.reporting import json_format, markdown_format, text_format
 
     where = suite_arguments(suite, store)
     match wanted.form:
         case RunFormat.TEXT:
+            from fairtrial.reporting import text_format
+
             colour = not wanted.output and takes_colour(sys.stdout)
-            return text_format.render(report, where=where, colour=colour)
+            return [text_format.render(report, where=where, colour=colour)]
         case RunFormat.MARKDOWN:
-            return markdown_format.render(report, where=where)
+            from fairtrial.reporting import markdown_format
+
+            return [markdown_format.render(report, where=where)]
         case RunFormat.JSON:
+            from fairtrial.reporting import json_format
+
             api.record_reported(report, suite, store)
-            return json_format.render(report)
-    return from_store(report, wanted, suite, store)
+            return json_format.pieces(report)
+    return [from_store(report, wanted, suite, store)]
 
 
 def file_tickets(report: Report, suite: Path | None, store: Path | None, bead: str | None) -> None:

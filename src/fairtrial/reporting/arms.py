@@ -1,55 +1,57 @@
 """One arm's cells, summed up, and the arms in order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from operator import attrgetter
 from statistics import fmean
 
 from fairtrial import stats
-from fairtrial.core.grade import Finding, Grade
-from fairtrial.core.run import Cell, Graded, Plan
+from fairtrial.core.grade import Grade
+from fairtrial.core.outcome import Verdict
+from fairtrial.core.run import Graded, Plan
 from fairtrial.reporting import costs
 from fairtrial.reporting.funnel import by_stage, funnel
 from fairtrial.reporting.model import ArmSummary, CheckCounts, Rank
 from fairtrial.reporting.tags import TagIndex, by_tag
 from fairtrial.reporting.tallies import (
-    by_task,
-    count_correct,
+    Tally,
     counts_of,
+    grouped,
     mean_and_interval,
-    shares_correct,
 )
 
 _USUAL_K = (1, 2, 3, 5, 10, 20, 50, 100)
+_SCORE = attrgetter("score")
 
 
-def summarise_arm(
-    cells: Sequence[Cell], plan: Plan, tags: TagIndex, stages: Sequence[str]
-) -> ArmSummary:
-    counted = by_task(cells)
-    shares = shares_correct(counted)
+def summarise_arm(arm: Tally, plan: Plan, tags: TagIndex, stages: Sequence[str]) -> ArmSummary:
+    cells, counted, shares = arm.cells, arm.results, arm.shares
+    graded = [cell.graded for cell in cells if cell.graded]
+    verdicts = Counter(cell.verdict for cell in cells)
+    grades = [grade for result in graded for grade in result.grades]
     rate, interval = mean_and_interval(shares, plan)
     score, score_interval = mean_and_interval(
         {task: _score(tries) for task, tries in counted.items()}, plan
     )
-    cost = costs.total_cost(cells)
+    bill = costs.Bill(cells)
     return ArmSummary(
-        **asdict(counts_of(Counter(cell.verdict for cell in cells))),
+        **asdict(counts_of(verdicts)),
         correct_rate=rate,
-        correct_rate_all=_mean(shares_correct(by_task(cells, excluded=True)).values()),
+        correct_rate_all=_rate_of_all(arm),
         interval=interval,
         score=score,
         score_interval=score_interval,
-        pass_at=_pass_at(counted),
-        cost=cost,
-        cost_per_correct=costs.cost_per(cost, sum(map(count_correct, counted.values()))),
-        spent=costs.new_spend(cells, plan),
+        pass_at=_pass_at(arm.verdicts),
+        cost=bill.total,
+        cost_per_correct=costs.cost_per(bill.total, verdicts[Verdict.CORRECT]),
+        spent=bill.new_spend(plan),
         known_cost=sum(cell.usage.cost or 0.0 for cell in cells),
-        unpriced=costs.unpriced(cells),
+        unpriced=bill.unpriced,
         tokens=costs.total_tokens(cells),
-        outcomes=dict(Counter(str(c.graded.outcome) for c in cells if c.graded).most_common()),
-        by_check=_by_check(cells, lambda grade: grade.id),
-        by_check_type=_by_check(cells, lambda grade: grade.type),
+        outcomes={str(o): n for o, n in Counter(each.outcome for each in graded).most_common()},
+        by_check=_by_check(grouped(grades, attrgetter("id"))),
+        by_check_type=_by_check(grouped(grades, attrgetter("type"))),
         by_tag=by_tag(cells, shares, tags, plan),
         by_stage=by_stage(cells),
         funnel=funnel(cells, stages),
@@ -68,7 +70,7 @@ def rank_arms(arms: Mapping[str, ArmSummary]) -> list[Rank]:
 
 def _score(tries: Sequence[Graded]) -> float:
     """Kept within 0 to 1, which rounding or an outside check could leave."""
-    return min(1.0, max(0.0, sum(result.score for result in tries) / len(tries)))
+    return min(1.0, max(0.0, sum(map(_SCORE, tries)) / len(tries)))
 
 
 def _mean(values: Iterable[float]) -> float | None:
@@ -76,11 +78,19 @@ def _mean(values: Iterable[float]) -> float | None:
     return fmean(listed) if listed else None
 
 
-def _pass_at(counted: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
+def _rate_of_all(arm: Tally) -> float | None:
+    """With excluded attempts counted as not correct."""
+    attempts = Counter(cell.slot.task for cell in arm.cells if cell.graded)
+    verdicts, correct = arm.verdicts, Verdict.CORRECT
+    return _mean(verdicts.get(task, ()).count(correct) / n for task, n in attempts.items())
+
+
+def _pass_at(counted: Mapping[str, Sequence[Verdict]]) -> dict[str, float]:
     """Only for k that every task has enough attempts for: the estimate is unbiased there."""
     if not counted:
         return {}
-    tallies = Counter((len(tries), count_correct(tries)) for tries in counted.values())
+    correct = Verdict.CORRECT
+    tallies = Counter((len(tries), tries.count(correct)) for tries in counted.values())
     fewest = min(attempts for attempts, _ in tallies)
     return {
         str(k): sum(n * stats.pass_at_k(*tally, k) for tally, n in tallies.items()) / len(counted)
@@ -88,18 +98,10 @@ def _pass_at(counted: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
     }
 
 
-def _by_check(cells: Sequence[Cell], key: Callable[[Grade], str]) -> dict[str, CheckCounts]:
-    ran: dict[str, list[Finding]] = {}
-    for cell in cells:
-        for grade in cell.graded.grades if cell.graded else ():
-            findings = ran.setdefault(key(grade), [])
-            if grade.finding.judged:
-                findings.append(grade.finding)
-    return {
-        name: CheckCounts(
-            sum(bool(finding.passed) for finding in findings),
-            len(findings),
-            _mean(finding.score for finding in findings),
-        )
-        for name, findings in ran.items()
-    }
+def _by_check(grades: Mapping[str, Sequence[Grade]]) -> dict[str, CheckCounts]:
+    counts = {}
+    for name, own in grades.items():
+        ran = [grade.finding for grade in own if grade.finding.judged]
+        passed = sum(1 for finding in ran if finding.passed)
+        counts[name] = CheckCounts(passed, len(ran), _mean(map(_SCORE, ran)))
+    return counts

@@ -6,13 +6,14 @@ from fairtrial.core.run import Cell, Notice, Run
 from fairtrial.reporting.arms import rank_arms, summarise_arm
 from fairtrial.reporting.clusters import cluster_failures, labeller
 from fairtrial.reporting.comparisons import compare_arms
-from fairtrial.reporting.costs import new_spend, repriced
+from fairtrial.reporting.costs import Bill, repriced
 from fairtrial.reporting.delta import Imported, compare_runs, previous_campaign, renamed_arms
 from fairtrial.reporting.exposure import exposure_notices
 from fairtrial.reporting.funnel import stages_lost_at
 from fairtrial.reporting.judge import judge_notices, summarise_judge
 from fairtrial.reporting.matrix import grids
 from fairtrial.reporting.model import Report, RunSummary
+from fairtrial.reporting.past import Past
 from fairtrial.reporting.power import blunt_checks, saturation, summarise_proof, unanimous_tasks
 from fairtrial.reporting.prompts import prompt_notices
 from fairtrial.reporting.questions import role_notices, summarise_roles
@@ -20,7 +21,7 @@ from fairtrial.reporting.reach import reaches
 from fairtrial.reporting.skill_history import skill_history
 from fairtrial.reporting.skill_use import skill_notices, summarise_skills
 from fairtrial.reporting.tags import index_tags, telling_tags
-from fairtrial.reporting.tallies import grouped
+from fairtrial.reporting.tallies import tallies
 from fairtrial.store import Store
 from fairtrial.suite.prices import Prices
 
@@ -38,20 +39,21 @@ def build_report(
     cells = store.cells(run)
     cells, repricing = repriced(cells, plan, prices) if prices else (cells, [])
     graded = [cell for cell in cells if cell.graded]
-    by_arm = grouped(cells, lambda cell: cell.slot.arm)
+    by_arm = tallies(cells, plan.arms)
+    past = Past(store, run, by_arm)
     comparisons, notices = compare_arms(by_arm, plan)
     label = labeller(cells, plan)
     stages = stages_lost_at(cells)
-    arms = {name: summarise_arm(by_arm.get(name, ()), plan, tags, stages) for name in plan.arms}
+    arms = {name: summarise_arm(by_arm[name], plan, tags, stages) for name in plan.arms}
     delta = None
     if earlier := against or previous_campaign(store, run):
         if isinstance(earlier, Imported):
-            delta = compare_runs(by_arm, earlier, earlier.cells, {}, label)
+            delta = compare_runs(by_arm, earlier.name, tallies(earlier.cells), {}, label)
             notices += earlier.notices
         else:
             # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.
             renamed = renamed_arms(plan, earlier.plan) if against else {}
-            delta = compare_runs(by_arm, earlier, store.cells(earlier), renamed, label)
+            delta = compare_runs(by_arm, earlier.name, past.tallies(earlier), renamed, label)
             notices += prompt_notices(run, earlier)
         if against and not delta.arms:
             message = f"this run and '{earlier.name}' share no counted task under one arm's name"
@@ -82,7 +84,7 @@ def build_report(
         matrix=grids(by_arm, plan),
         roles=roles,
         judge=judge,
-        skill_history=skill_history(store, run, cells),
+        skill_history=skill_history(store, run, past, comparisons),
     )
 
 
@@ -98,7 +100,7 @@ def summarise_run(run: Run, cells: Sequence[Cell]) -> RunSummary:
         started=run.started,
         suite=run.plan.suite,
         regrade_of=run.plan.regrade_of,
-        spent=new_spend(cells, run.plan),
+        spent=Bill(cells).new_spend(run.plan),
     )
 
 

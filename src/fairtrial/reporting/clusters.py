@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from fairtrial.core.outcome import Outcome, Verdict
-from fairtrial.core.run import Cell, Graded, Plan, Slot
+from fairtrial.core.run import Cell, Plan, Slot
 from fairtrial.reporting.model import Cluster
 
 _SIGNAL = r"\bSIG[A-Z0-9]+\b"
@@ -35,11 +36,13 @@ def cluster_failures(
 ) -> list[Cluster]:
     """In a repo matrix every cell that did not pass is a failure; elsewhere, no wrong answer is."""
     alike: dict[tuple[Outcome, str], list[Slot]] = defaultdict(list)
+    broken, correct = (Verdict.FAILED, Verdict.EXCLUDED), Verdict.CORRECT
+    signature_of = cache(_signature)
     for cell in cells:
-        in_repo = plan.tasks[cell.slot.task].repo is not None
-        broke = cell.verdict in (Verdict.FAILED, Verdict.EXCLUDED)
-        if cell.graded and (broke or (in_repo and cell.verdict is not Verdict.CORRECT)):
-            alike[cell.graded.outcome, _signature(cell.graded)].append(cell.slot)
+        if (graded := cell.graded) is None or (verdict := graded.outcome.verdict) is correct:
+            continue
+        if verdict in broken or plan.tasks[cell.slot.task].repo is not None:
+            alike[graded.outcome, signature_of(graded.outcome, graded.detail)].append(cell.slot)
     members: dict[tuple[Outcome, str], list[str]] = defaultdict(list)
     for (outcome, signature), slots in alike.items():
         infos = [plan.tasks[slot.task] for slot in slots]
@@ -50,10 +53,10 @@ def cluster_failures(
     return sorted(clusters, key=lambda cluster: -len(cluster.cells))
 
 
-def _signature(graded: Graded) -> str:
-    if graded.outcome is Outcome.CRASH and (signal := re.search(_SIGNAL, graded.detail)):
+def _signature(outcome: Outcome, detail: str) -> str:
+    if outcome is Outcome.CRASH and (signal := re.search(_SIGNAL, detail)):
         return signal[0]
-    detail = " ".join(_COLOUR.sub("", graded.detail[:400]).split())
+    detail = " ".join(_COLOUR.sub("", detail[:400]).split())
     for pattern, stand_in in _PARTICULARS:
         detail = pattern.sub(stand_in, detail)
     return detail

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from fairtrial.core.run import Cell, Notice, Plan
 from fairtrial.reporting.layout import counted
@@ -9,34 +10,36 @@ from fairtrial.reporting.model import Tokens
 from fairtrial.suite.prices import Prices
 
 
-def total_cost(cells: Sequence[Cell]) -> float | None:
-    costs = [cell.usage.cost for cell in _billed(cells)]
-    known = [cost for cost in costs if cost is not None]
-    return sum(known) if costs and len(known) == len(costs) else None
+class Bill:
+    """What these cells cost."""
 
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        # A set-up failure or a refused request bought nothing, so its lack of a cost hides none.
+        self._billed = [
+            cell
+            for cell in cells
+            if cell.usage.cost is not None or (cell.graded and cell.graded.outcome.reusable)
+        ]
+        known = [cell.usage.cost for cell in self._billed if cell.usage.cost is not None]
+        self.unpriced = len(self._billed) - len(known)
+        self.total = sum(known) if known and not self.unpriced else None
+        self.mean = cost_per(self.total, len(self._billed))
 
-def mean_cost(cells: Sequence[Cell]) -> float | None:
-    return cost_per(total_cost(cells), len(_billed(cells)))
+    def new_spend(self, plan: Plan) -> float | None:
+        """What this run paid. A reused attempt was paid for earlier, a replayed one elsewhere."""
+        paid = [c for c in self._billed if not c.reused and plan.arms[c.slot.arm].kind != "replay"]
+        return Bill(paid).total if paid else 0.0
 
 
 def cost_per(cost: float | None, count: int) -> float | None:
     return cost / count if cost is not None and count else None
 
 
-def new_spend(cells: Sequence[Cell], plan: Plan) -> float | None:
-    """What this run paid. A reused attempt was paid for earlier, and a replayed one elsewhere."""
-    paid = [c for c in _billed(cells) if not c.reused and plan.arms[c.slot.arm].kind != "replay"]
-    return total_cost(paid) if paid else 0.0
-
-
-def unpriced(cells: Sequence[Cell]) -> int:
-    return sum(cell.usage.cost is None for cell in _billed(cells))
-
-
 def total_tokens(cells: Sequence[Cell]) -> Tokens:
+    usages = [cell.usage for cell in cells]
+
     def total(kind: str) -> int | None:
-        counts = [getattr(cell.usage, f"{kind}_tokens") for cell in cells]
-        known = [count for count in counts if count is not None]
+        known = [count for count in map(attrgetter(f"{kind}_tokens"), usages) if count is not None]
         return sum(known) if known else None
 
     return Tokens(*map(total, ("input", "output", "cache_read", "cache_write")))
@@ -55,12 +58,3 @@ def repriced(cells: Sequence[Cell], plan: Plan, prices: Prices) -> tuple[list[Ce
     if kept:
         message += f"; {kept:,} with no tokens or no price today keep their stored cost"
     return result, [Notice("repriced", message)]
-
-
-def _billed(cells: Sequence[Cell]) -> list[Cell]:
-    # A set-up failure or a refused request bought nothing, so its lack of a cost hides none.
-    return [
-        cell
-        for cell in cells
-        if cell.usage.cost is not None or (cell.graded and cell.graded.outcome.reusable)
-    ]

@@ -8,7 +8,7 @@ from fairtrial.core.run import Cell, Notice, Plan, Run, Slot
 from fairtrial.reporting.matrix import is_matrix
 from fairtrial.reporting.model import Delta
 from fairtrial.reporting.shifts import shift_between
-from fairtrial.reporting.tallies import by_task, grouped, shares_correct
+from fairtrial.reporting.tallies import Tally
 from fairtrial.store import Store
 
 
@@ -28,7 +28,7 @@ def previous_campaign(store: Store, run: Run) -> Run | None:
         return earlier
     attempts = {cell.slot: cell.attempt_id for cell in store.cells(run)}
     while earlier and earlier.status != "complete":
-        for cell in store.cells(earlier):
+        for cell in store.outcomes(earlier):
             tried_anew = attempts.get(cell.slot) not in (None, cell.attempt_id)
             if tried_anew and cell.graded and cell.graded.outcome.reusable:
                 return earlier
@@ -44,38 +44,36 @@ def renamed_arms(plan: Plan, earlier: Plan) -> dict[str, str]:
 
 
 def compare_runs(
-    by_arm: Mapping[str, Sequence[Cell]],
-    earlier: Run | Imported,
-    earlier_cells: Sequence[Cell],
+    by_arm: Mapping[str, Tally],
+    against: str,
+    earlier: Mapping[str, Tally],
     renamed: Mapping[str, str],
     label: Callable[[Slot], str],
 ) -> Delta:
-    earlier_by_arm = grouped(earlier_cells, lambda cell: cell.slot.arm)
     fixed: list[str] = []
     regressed: list[str] = []
     shifts = {}
-    for arm, cells in by_arm.items():
-        old = earlier_by_arm.get(renamed.get(arm, arm), [])
-        before, after = by_task(old), by_task(cells)
-        shift = shift_between(before, after)
+    for arm, now in by_arm.items():
+        was = earlier.get(renamed.get(arm, arm), Tally(()))
+        shift = shift_between(was.verdicts, now.verdicts)
         if not shift.tasks:
             continue
         shifts[arm] = shift
-        was, now = shares_correct(before), shares_correct(after)
-        for previous, cell in _flipped(old, cells):
+        for previous, cell in _flipped(was.cells, now.cells):
             right = cell.verdict is Verdict.CORRECT
-            gain = now[cell.slot.task] - was[cell.slot.task]
+            gain = now.shares[cell.slot.task] - was.shares[cell.slot.task]
             # Repeats that only swapped places are no change; one attempt graded anew is.
             if previous.attempt_id == cell.attempt_id or (gain > 0 if right else gain < 0):
                 (fixed if right else regressed).append(label(cell.slot))
-    return Delta(earlier.name, fixed, regressed, shifts, renamed)
+    return Delta(against, fixed, regressed, shifts, renamed)
 
 
 def _flipped(earlier: Sequence[Cell], cells: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
     """One arm's counted cells that are correct in just one of the two runs."""
-    before = {(cell.slot.task, cell.slot.repeat): cell for cell in earlier}
+    before = {cell.slot[::2]: cell for cell in earlier}  # by task and repeat
     for cell in cells:
-        if previous := before.get((cell.slot.task, cell.slot.repeat)):
-            verdicts = {previous.verdict, cell.verdict} - {None, Verdict.EXCLUDED}
+        previous = before.get(cell.slot[::2])
+        if previous and (was := previous.verdict) is not (now := cell.verdict):
+            verdicts = {was, now} - {None, Verdict.EXCLUDED}
             if len(verdicts) == 2 and Verdict.CORRECT in verdicts:
                 yield previous, cell

@@ -28,16 +28,18 @@ def funnel(cells: Sequence[Cell], stages: Sequence[str]) -> list[FunnelStep]:
     lost: Counter[tuple[str, bool]] = Counter()
     kinds: set[str] = set()
     left = 0
+    excluded, wrong = Verdict.EXCLUDED, Verdict.WRONG
     for cell in cells:
-        verdict = cell.verdict
-        if cell.graded is None or verdict is Verdict.EXCLUDED:
+        if (graded := cell.graded) is None or (verdict := graded.outcome.verdict) is excluded:
             continue
         left += 1
-        kinds.update(grade.type for grade in cell.graded.grades if grade.required)
+        for grade in graded.grades:
+            if grade.required:
+                kinds.add(grade.type)
         if verdict in _UNANSWERED:
             lost[cell.usage.stage or "answered", bool(cell.usage.stage)] += 1
-        elif verdict is Verdict.WRONG:
-            lost[_first_failure(cell.graded), False] += 1
+        elif verdict is wrong:
+            lost[_first_failure(graded), False] += 1
 
     own = [(stage, True) for stage in stages if (stage, True) in lost]
     ours = ["answered", *(rung for rung in LADDER if rung in kinds), "correct"]

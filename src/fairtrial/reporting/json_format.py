@@ -1,7 +1,12 @@
 """The report as JSON. It is ASCII, so that any text survives any locale."""
 
 import json
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, fields, is_dataclass
+from functools import cache
+from itertools import islice
+from json.encoder import encode_basestring_ascii as quoted
+from math import isfinite
 from typing import Any
 
 from fairtrial.core.grade import Grade
@@ -9,17 +14,64 @@ from fairtrial.core.run import Cell, Plan
 from fairtrial.reporting.model import Report
 
 SCHEMA = 1
+_BATCH = 500
+_MOST_KEPT = 5000
+_ENCODER = json.JSONEncoder(check_circular=False)
 
 
 def render(report: Report) -> str:
+    return "".join(pieces(report))
+
+
+def pieces(report: Report) -> Iterator[str]:
     """One cell to a line: readable, and far quicker than indenting them all."""
-    summary = as_json(report)
-    cells = ",\n".join(f"    {json.dumps(cell)}" for cell in summary.pop("cells"))
-    head = json.dumps(summary, indent=2).removesuffix("\n}")
-    return f'{head},\n  "cells": [\n{cells}\n  ]\n}}\n'
+    yield json.dumps(_summary(report), indent=2).removesuffix("\n}") + ',\n  "cells": [\n    '
+    lines = _cell_lines(report)
+    yield next(lines, "")
+    while batch := list(islice(lines, _BATCH)):
+        yield ",\n    ".join(["", *batch])
+    yield "\n  ]\n}\n"
+
+
+def _cell_lines(report: Report) -> Iterator[str]:
+    """Each is `cell_json` as text. A part that cells have in common is encoded only once."""
+
+    def members(part: dict[str, Any]) -> str:
+        return _ENCODER.encode(part)[1:-1]
+
+    text = cache(_ENCODER.encode)
+    results: dict[int, tuple[str, str]] = {}
+    tasks = report.plan.tasks
+    for cell in report.cells:
+        if (known := results.get(id(cell.graded))) is None:
+            if len(results) > _MOST_KEPT:
+                results.clear()
+            known = results[id(cell.graded)] = members(_result(cell)), text(cell.validation_passed)
+        (task, arm, repeat), usage = cell.slot, cell.usage
+        info = tasks[task]
+        analysis = f', "analysis": {quoted(cell.analysis)}' if cell.analysis else ""
+        yield (
+            f'{{"task": {quoted(info.name or task)}, "repo": {text(info.repo)}, "arm": {text(arm)},'
+            f' "repeat": {repeat}, {known[0]}, "attempt": {_number(cell.attempt_id)},'
+            f' "reused": {text(cell.reused)}, "second_try": {text(cell.second_try)},'
+            f' "cost": {_number(usage.cost)}, "stage": {text(usage.stage)},'
+            f' "seconds": {_number(cell.seconds)}, "exit_code": {_number(cell.exit_code)},'
+            f' "files_changed": {_number(cell.files_changed)},'
+            f' "validation_passed": {known[1]}{analysis}}}'
+        )
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "null"
+    return repr(value) if isfinite(value) else json.dumps(value)
 
 
 def as_json(report: Report) -> dict[str, Any]:
+    return _summary(report) | {"cells": [cell_json(cell, report.plan) for cell in report.cells]}
+
+
+def _summary(report: Report) -> dict[str, Any]:
     return {
         "schema": SCHEMA,
         "run": asdict(report.run),
@@ -29,7 +81,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "roles": {role: asdict(summary) for role, summary in report.roles.items()},
         "judge": asdict(report.judge) if report.judge else None,
         "ranking": [asdict(rank) for rank in report.ranking],
-        "comparisons": [asdict(comparison) for comparison in report.comparisons],
+        "comparisons": [_fields(comparison) for comparison in report.comparisons],
         "skill_use": {arm: asdict(use) for arm, use in report.skill_use.items()},
         "skill_history": {
             arm: [asdict(run) for run in runs] for arm, runs in report.skill_history.items()
@@ -37,27 +89,32 @@ def as_json(report: Report) -> dict[str, Any]:
         "reach": [asdict(reach) for reach in report.reach],
         "matrix": {arm: asdict(grid) for arm, grid in report.matrix.items()},
         "clusters": [asdict(cluster) for cluster in report.clusters],
-        "delta": asdict(report.delta) if report.delta else None,
-        "proof": asdict(report.proof),
-        "unanimous": asdict(report.unanimous),
+        "delta": _fields(report.delta) if report.delta else None,
+        "proof": _fields(report.proof),
+        "unanimous": _fields(report.unanimous),
         "warnings": [asdict(warning) for warning in report.warnings],
-        "cells": [cell_json(cell, report.plan) for cell in report.cells],
     }
 
 
+def _fields(value: Any) -> Any:
+    """As `asdict`, without its slow copy of each name in a list of thousands."""
+    if is_dataclass(value):
+        return {field.name: _fields(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _fields(item) for key, item in value.items()}
+    if isinstance(value, list | tuple) and value and not isinstance(value[0], str):
+        return type(value)(map(_fields, value))
+    return value
+
+
 def cell_json(cell: Cell, plan: Plan) -> dict[str, Any]:
-    graded, info = cell.graded, plan.tasks[cell.slot.task]
+    info = plan.tasks[cell.slot.task]
     return {
         "task": info.name or cell.slot.task,
         "repo": info.repo,
         "arm": cell.slot.arm,
         "repeat": cell.slot.repeat,
-        "outcome": graded and graded.outcome,
-        "verdict": cell.verdict,
-        "score": graded and graded.score,
-        "detail": graded and graded.detail,
-        "checks": [grade_json(grade) for grade in graded.grades] if graded else [],
-        **({"skills": asdict(graded.skills)} if graded and graded.skills else {}),
+        **_result(cell),
         "attempt": cell.attempt_id,
         "reused": cell.reused,
         "second_try": cell.second_try,
@@ -68,6 +125,18 @@ def cell_json(cell: Cell, plan: Plan) -> dict[str, Any]:
         "files_changed": cell.files_changed,
         "validation_passed": cell.validation_passed,
         **({"analysis": cell.analysis} if cell.analysis else {}),
+    }
+
+
+def _result(cell: Cell) -> dict[str, Any]:
+    graded = cell.graded
+    return {
+        "outcome": graded and graded.outcome,
+        "verdict": cell.verdict,
+        "score": graded and graded.score,
+        "detail": graded and graded.detail,
+        "checks": [grade_json(grade) for grade in graded.grades] if graded else [],
+        **({"skills": asdict(graded.skills)} if graded and graded.skills else {}),
     }
 
 

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Plan
 from fairtrial.reporting.model import Grid, GridLine, Square
-from fairtrial.reporting.tallies import grouped
+from fairtrial.reporting.tallies import Tally, grouped
 
 
 def is_matrix(plan: Plan) -> bool:
     return any(task.repo is not None for task in plan.tasks.values())
 
 
-def grids(by_arm: Mapping[str, Sequence[Cell]], plan: Plan) -> dict[str, Grid]:
+def grids(by_arm: Mapping[str, Tally], plan: Plan) -> dict[str, Grid]:
     """One for each arm; none for a suite without repos."""
     found = {}
     for arm in plan.arms if is_matrix(plan) else ():
-        squares = list(_squares(by_arm.get(arm, ()), plan))
+        squares = list(_squares(by_arm[arm].cells, plan))
         found[arm] = Grid(
             total=_line(arm, squares),
             squares=squares,

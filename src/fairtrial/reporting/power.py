@@ -8,7 +8,7 @@ from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Notice, Plan
 from fairtrial.reporting.layout import amount, counted, percent
 from fairtrial.reporting.model import ArmSummary, ProofSummary, Unanimous
-from fairtrial.reporting.tallies import by_task, grouped, shares_correct
+from fairtrial.reporting.tallies import Tally, grouped
 
 _SATURATED = 0.9
 _NEARLY_ALL = 0.95
@@ -23,14 +23,17 @@ def summarise_proof(plan: Plan) -> ProofSummary:
     return ProofSummary(len(proven), len(unproven), len(faulty), unproven, faulty, plan.faults)
 
 
-def unanimous_tasks(by_arm: Mapping[str, Sequence[Cell]], plan: Plan) -> Unanimous:
+def unanimous_tasks(by_arm: Mapping[str, Tally], plan: Plan) -> Unanimous:
     """A task counts only if every arm has a counted attempt on it."""
-    arms = [shares_correct(by_task(by_arm.get(name, ()))) for name in plan.arms]
-    shares = {task: {arm.get(task) for arm in arms} for task in plan.tasks}
-    return Unanimous(
-        passed=[task for task, seen in shares.items() if seen == {1}],
-        failed=[task for task, seen in shares.items() if seen == {0}],
-    )
+
+    def tasks_at(share: float) -> list[str]:
+        tasks = list(plan.tasks) if plan.arms else []
+        for name in plan.arms:
+            shares = by_arm[name].shares
+            tasks = [task for task in tasks if shares.get(task) == share]
+        return tasks
+
+    return Unanimous(passed=tasks_at(1), failed=tasks_at(0))
 
 
 def saturation(arms: Mapping[str, ArmSummary], plan: Plan) -> Iterator[Notice]:
@@ -63,8 +66,10 @@ def blunt_checks(cells: Sequence[Cell]) -> Iterator[Notice]:
 
 
 def _fails_working_code(name: str, results: Sequence[tuple[Cell, Grade]]) -> Notice | None:
+    if any(grade.finding.passed and _passes_tests(cell) for cell, grade in results):
+        return None
     working = [grade for cell, grade in results if _passes_tests(cell)]
-    if len(working) < _FEWEST_TASKS or any(grade.finding.passed for grade in working):
+    if len(working) < _FEWEST_TASKS:
         return None
     return Notice(
         "fails_working_code",
@@ -81,7 +86,10 @@ def _passes_tests(cell: Cell) -> bool:
 def _one_score(name: str, results: Sequence[tuple[Cell, Grade]]) -> Notice | None:
     if len(results) < _FEWEST_ANSWERS or len({c.slot.task for c, _ in results}) < _FEWEST_TASKS:
         return None
-    score, times = Counter(round(g.finding.score, 2) for _, g in results).most_common(1)[0]
+    scores: Counter[float] = Counter()
+    for exact, times in Counter(grade.finding.score for _, grade in results).items():
+        scores[round(exact, 2)] += times
+    score, times = scores.most_common(1)[0]
     if times < _NEARLY_ALL * len(results):
         return None
     # Gates are there to be passed, and so is any required check when the answers are right.

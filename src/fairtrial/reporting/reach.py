@@ -1,13 +1,13 @@
 """Whether a cheaper model with a skill reaches a dearer one without."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from fairtrial import stats
 from fairtrial.core.baselines import baseline_of
-from fairtrial.core.run import Cell, Plan
-from fairtrial.reporting.costs import mean_cost
+from fairtrial.core.run import Plan
+from fairtrial.reporting.costs import Bill
 from fairtrial.reporting.model import ArmSummary, Reach
-from fairtrial.reporting.tallies import by_group, by_task, shares_correct
+from fairtrial.reporting.tallies import Tally, by_group
 from fairtrial.stats.planning import shared_alpha
 
 MARGIN = 0.05
@@ -15,7 +15,7 @@ MARGIN = 0.05
 
 
 def reaches(
-    cells: Mapping[str, Sequence[Cell]], arms: Mapping[str, ArmSummary], plan: Plan
+    tallies: Mapping[str, Tally], arms: Mapping[str, ArmSummary], plan: Plan
 ) -> list[Reach]:
     rivals = [
         (name, own, target)
@@ -25,33 +25,33 @@ def reaches(
         if other.baseline and not other.skills and info.model and other.model != info.model
     ]
     found = (
-        _reach(name, target, cells, plan, shared_alpha(len(rivals)))
+        _reach(name, target, tallies, plan, shared_alpha(len(rivals)))
         for name, own, target in rivals
-        if _is_dearer(target, own if own != target else name, cells, arms)
+        if _is_dearer(target, own if own != target else name, tallies, arms)
     )
     return [reach for reach in found if reach]
 
 
 def _is_dearer(
-    one: str, other: str, cells: Mapping[str, Sequence[Cell]], arms: Mapping[str, ArmSummary]
+    one: str, other: str, tallies: Mapping[str, Tally], arms: Mapping[str, ArmSummary]
 ) -> bool:
     """Where a cost is unknown, the stronger model is taken for the dearer."""
-    cost, other_cost = (mean_cost(cells.get(name, ())) for name in (one, other))
+    cost, other_cost = (Bill(tallies[name].cells).mean for name in (one, other))
     if cost is None or other_cost is None:
         return (arms[one].correct_rate or 0) > (arms[other].correct_rate or 0)
     return cost > other_cost
 
 
 def _reach(
-    arm: str, target: str, cells: Mapping[str, Sequence[Cell]], plan: Plan, alpha: float
+    arm: str, target: str, tallies: Mapping[str, Tally], plan: Plan, alpha: float
 ) -> Reach | None:
-    ours, theirs = (shares_correct(by_task(cells.get(name, ()))) for name in (arm, target))
+    ours, theirs = tallies[arm].shares, tallies[target].shares
     gaps = {task: share - theirs[task] for task, share in ours.items() if task in theirs}
     if not gaps:
         return None
     gap = stats.lift(by_group(gaps, plan), alpha)
     cost, target_cost = (
-        mean_cost([cell for cell in cells[name] if cell.slot.task in gaps])
+        Bill([cell for cell in tallies[name].cells if cell.slot.task in gaps]).mean
         for name in (arm, target)
     )
     return Reach(

@@ -3,28 +3,28 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from fairtrial.core.run import Cell, Notice, Plan
+from fairtrial.core.run import Notice, Plan
 from fairtrial.reporting.layout import counted
 from fairtrial.reporting.model import Comparison
 from fairtrial.reporting.shifts import shift_between
-from fairtrial.reporting.tallies import by_task
+from fairtrial.reporting.tallies import Tally
 from fairtrial.stats.trial import Trial
 
 
 def as_tested(
-    comparisons: Sequence[Comparison], cells: Mapping[str, Sequence[Cell]], plan: Plan
+    comparisons: Sequence[Comparison], arms: Mapping[str, Tally], plan: Plan
 ) -> tuple[list[Comparison], list[Notice]]:
     """Replays the run's betting tests, if it had any."""
     if plan.sequential is None:
         return list(comparisons), []
-    verdicts = {cell.slot: cell.verdict for own in cells.values() for cell in own}
+    verdicts = {cell.slot: cell.verdict for own in arms.values() for cell in own.cells}
     tested = []
     notices: list[Notice] = []
     for comparison in comparisons:
         trial = Trial(comparison.arm, plan, verdicts)
         trial.advance(verdicts)
         if trial.tasks:
-            tested.append(_restated(comparison, trial, cells, plan))
+            tested.append(_restated(comparison, trial, arms, plan))
         notices += _caveats(trial)
     message = (
         f"lifts come from the anytime-valid test of --until decided (seed {plan.sequential.seed})."
@@ -35,11 +35,11 @@ def as_tested(
 
 
 def _restated(
-    comparison: Comparison, trial: Trial, cells: Mapping[str, Sequence[Cell]], plan: Plan
+    comparison: Comparison, trial: Trial, arms: Mapping[str, Tally], plan: Plan
 ) -> Comparison:
     used = set(trial.tasks)
     before, after = (
-        by_task(cell for cell in cells[arm] if cell.slot.task in used)
+        {task: tries for task, tries in arms[arm].verdicts.items() if task in used}
         for arm in (trial.baseline, trial.arm)
     )
     lift = trial.test.estimate()

@@ -1,16 +1,15 @@
 """How verdicts moved, task by task, between two runs or two arms."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Graded
 from fairtrial.reporting.layout import amount
 from fairtrial.reporting.model import Shift, Standing
 
-Results = Mapping[str, Sequence[Graded]]
-"""Each task's counted attempts."""
 _Tries = tuple[Verdict, ...]
+Verdicts = Mapping[str, _Tries]
+"""Those of each task's counted attempts, sorted."""
 
 _CORRECT, _WRONG = Verdict.CORRECT, Verdict.WRONG
 _ABSTAINED, _FAILED = Verdict.ABSTAINED, Verdict.FAILED
@@ -29,13 +28,9 @@ def move_name(was: Verdict, now: Verdict) -> str:
     return f"{was}_to_{now}"
 
 
-def shift_between(earlier: Results, later: Results) -> Shift:
+def shift_between(earlier: Verdicts, later: Verdicts) -> Shift:
     """Over the tasks that both sides have a counted attempt on."""
-    patterns = Counter(
-        (_verdicts(earlier[task]), _verdicts(tries))
-        for task, tries in later.items()
-        if task in earlier
-    )
+    patterns = Counter((earlier[task], tries) for task, tries in later.items() if task in earlier)
     flows: dict[tuple[Verdict, Verdict], float] = defaultdict(float)
     for (old, new), tasks in patterns.items():
         for was, now, share in _flows(old, new):
@@ -46,10 +41,6 @@ def shift_between(earlier: Results, later: Results) -> Shift:
     }
     withheld = _tidy(flows[_WRONG, _ABSTAINED] + flows[_WRONG, _FAILED])
     return Shift(patterns.total(), before, after, moves, _note(before, after, withheld))
-
-
-def _verdicts(tries: Sequence[Graded]) -> _Tries:
-    return tuple(sorted(result.outcome.verdict for result in tries))
 
 
 def _flows(old: _Tries, new: _Tries) -> Iterator[tuple[Verdict, Verdict, float]]:

@@ -1,13 +1,15 @@
 """How each arm with a skill has done over the suite's runs, up to this one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fairtrial.core.baselines import baseline_of
-from fairtrial.core.run import Cell, Run
+from fairtrial.core.run import Plan, Run
 from fairtrial.reporting.comparisons import compare_arms
+from fairtrial.reporting.model import Comparison
+from fairtrial.reporting.past import Past
 from fairtrial.reporting.skill_run import SkillRun
-from fairtrial.reporting.tallies import by_task, grouped, mean_and_interval, shares_correct
+from fairtrial.reporting.tallies import Tally, mean_and_interval
 from fairtrial.store import Store
 
 _MOST_RUNS = 12
@@ -25,11 +27,19 @@ class _Trial:
         return self.attempts == other.attempts and renamed == other.result
 
 
-def skill_history(store: Store, run: Run, cells: Sequence[Cell]) -> dict[str, list[SkillRun]]:
+def skill_history(
+    store: Store, run: Run, past: Past, comparisons: Sequence[Comparison]
+) -> dict[str, list[SkillRun]]:
     """Oldest first. Empty for a run without skills, whose past is then never read."""
     trials: dict[str, list[_Trial]] = {n: [] for n, arm in run.plan.arms.items() if arm.skills}
+    later: tuple[Plan, Mapping[str, Tally]] | None = None
     for each in _latest_runs(store, run) if trials else ():
-        for arm, trial in _trials(each, cells if each is run else store.cells(each)):
+        by_arm = past.tallies(each)
+        if later and later[1] is by_arm and later[0] == each.plan:
+            continue  # It could only repeat the run after it.
+        later = each.plan, by_arm
+        pairs = comparisons if each is run else compare_arms(by_arm, each.plan)[0]
+        for arm, trial in _trials(each, by_arm, {pair.arm: pair for pair in pairs}):
             if arm in trials and not (trials[arm] and trial.repeats(trials[arm][-1])):
                 trials[arm].append(trial)
     return {
@@ -47,22 +57,22 @@ def _latest_runs(store: Store, run: Run | None) -> Iterator[Run]:
         run = store.previous_run(run)
 
 
-def _trials(run: Run, cells: Sequence[Cell]) -> Iterator[tuple[str, _Trial]]:
+def _trials(
+    run: Run, by_arm: Mapping[str, Tally], pairs: Mapping[str, Comparison]
+) -> Iterator[tuple[str, _Trial]]:
     plan = run.plan
-    by_arm = grouped(cells, lambda cell: cell.slot.arm)
-    shares = {arm: shares_correct(by_task(own)) for arm, own in by_arm.items()}
-    pairs = {pair.arm: pair for pair in compare_arms(by_arm, plan)[0]}
     for arm, info in plan.arms.items():
-        rate, interval = mean_and_interval(shares.get(arm, {}), plan)
-        if not info.skills or rate is None or interval is None:
+        shares = by_arm[arm].shares if info.skills else {}
+        rate, interval = mean_and_interval(shares, plan)
+        if rate is None or interval is None:
             continue
         baseline, pair = baseline_of(arm, plan.arms), pairs.get(arm)
-        theirs = shares.get(baseline, {}) if baseline else {}
+        theirs = by_arm[baseline].shares if baseline else {}
         result = SkillRun(
             run=run.name,
             started=run.started,
             version=info.skill_version,
-            tasks=len(shares[arm]),
+            tasks=len(shares),
             correct_rate=rate,
             interval=interval,
             baseline_rate=mean_and_interval(theirs, plan)[0],
@@ -70,5 +80,5 @@ def _trials(run: Run, cells: Sequence[Cell]) -> Iterator[tuple[str, _Trial]]:
             lift_interval=pair.interval if pair else None,
             verdict=pair.verdict if pair else None,
         )
-        attempts = frozenset(cell.attempt_id for cell in by_arm[arm])
-        yield arm, _Trial(result, frozenset(shares[arm]), attempts)
+        attempts = frozenset(cell.attempt_id for cell in by_arm[arm].cells if cell.graded)
+        yield arm, _Trial(result, frozenset(shares), attempts)

@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Graded, Notice, Plan
+from fairtrial.core.run import Graded, Notice, Plan
 from fairtrial.reporting.model import Comparison, SkillSummary
-from fairtrial.reporting.tallies import by_task, count_correct, mean_and_interval
+from fairtrial.reporting.tallies import Tally, count_correct, mean_and_interval
 
 
-def summarise_skills(cells: Mapping[str, Sequence[Cell]], plan: Plan) -> dict[str, SkillSummary]:
+def summarise_skills(arms: Mapping[str, Tally], plan: Plan) -> dict[str, SkillSummary]:
     """For each arm with a skill whose transcripts show what it loaded."""
     return {
         name: _summary(own, plan)
-        for name, own in cells.items()
-        if plan.arms[name].skills and any(cell.graded and cell.graded.skills for cell in own)
+        for name, own in arms.items()
+        if plan.arms[name].skills and any(cell.graded and cell.graded.skills for cell in own.cells)
     }
 
 
 def skill_notices(
     skills: Mapping[str, SkillSummary],
     comparisons: Sequence[Comparison],
-    cells: Mapping[str, Sequence[Cell]],
+    arms: Mapping[str, Tally],
 ) -> Iterator[Notice]:
     for arm, use in skills.items():
         if use.offered and not use.loaded:
@@ -30,7 +30,7 @@ def skill_notices(
                 " or set `force_skill: true` to test its content",
             )
     for baseline in dict.fromkeys(pair.baseline for pair in comparisons):
-        results = by_task(cells.get(baseline, ())).values()
+        results = arms[baseline].results.values()
         if unfair := sum(any(map(_had_to_load, tries)) for tries in results):
             yield Notice(
                 "trigger_in_lift",
@@ -39,11 +39,11 @@ def skill_notices(
             )
 
 
-def _summary(cells: Sequence[Cell], plan: Plan) -> SkillSummary:
-    graded = [cell.graded for cell in cells if cell.graded]
+def _summary(arm: Tally, plan: Plan) -> SkillSummary:
+    graded = [cell.graded for cell in arm.cells if cell.graded]
     known = {
         task: kept
-        for task, tries in by_task(cells).items()
+        for task, tries in arm.results.items()
         if (kept := [each for each in tries if each.skills and each.skills.offered])
     }
     offered = [each for tries in known.values() for each in tries]
@@ -70,6 +70,7 @@ def _loaded(result: Graded) -> bool:
 
 
 def _had_to_load(result: Graded) -> bool:
+    if result.skills is None or result.skills.offered or result.skills.loaded:
+        return False
     failed = (g for g in result.grades if g.required and g.finding.passed is False)
-    bare = result.skills is not None and not (result.skills.offered or result.skills.loaded)
-    return bare and any(grade.type == "skill_loaded" for grade in failed)
+    return any(grade.type == "skill_loaded" for grade in failed)

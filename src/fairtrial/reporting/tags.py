@@ -1,10 +1,11 @@
 """Results by tag, worst first."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from fairtrial.core.errors import FairtrialError, suggestion
+from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Plan
 from fairtrial.reporting.model import TagCounts
 from fairtrial.reporting.tallies import counts_of, grouped, mean_and_interval
@@ -49,11 +50,12 @@ def telling_tags(index: TagIndex) -> list[str]:
 def by_tag(
     cells: Sequence[Cell], shares: Mapping[str, float], index: TagIndex, plan: Plan
 ) -> dict[str, dict[str, TagCounts]]:
-    own = grouped(cells, lambda cell: cell.slot.task) if index else {}
-    verdicts = {task: [cell.verdict for cell in tries] for task, tries in own.items()}
+    own: dict[str, list[Verdict | None]] = defaultdict(list)
+    for cell in cells if index else ():
+        own[cell.slot.task].append(cell.verdict)
 
     def row(tasks: Sequence[str]) -> TagCounts:
-        counts = counts_of(Counter(v for task in tasks for v in verdicts.get(task, ())))
+        counts = counts_of(Counter(v for task in tasks for v in own.get(task, ())))
         counted = {task: shares[task] for task in tasks if task in shares}
         rate, interval = mean_and_interval(counted, plan)
         return TagCounts(**asdict(counts), correct_rate=rate, interval=interval, tasks=len(counted))

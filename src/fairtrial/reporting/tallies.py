@@ -2,6 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter, countOf
 from typing import TypeVar
 
 from fairtrial import stats
@@ -12,6 +15,8 @@ from fairtrial.reporting.model import Counts, Interval
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
+_VERDICT = attrgetter("outcome.verdict")
+
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups: dict[K, list[T]] = defaultdict(list)
@@ -20,27 +25,54 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(groups)
 
 
-def by_task(cells: Iterable[Cell], *, excluded: bool = False) -> dict[str, list[Graded]]:
-    """Each task's results. Excluded ones are left out unless asked for."""
-    results = defaultdict(list)
+@dataclass(frozen=True)
+class Tally:
+    """One arm's cells, and what several parts of a report each need of them."""
+
+    cells: Sequence[Cell]
+
+    @cached_property
+    def results(self) -> dict[str, list[Graded]]:
+        """Each task's counted results."""
+        return by_task(self.cells)
+
+    @cached_property
+    def verdicts(self) -> dict[str, tuple[Verdict, ...]]:
+        """Of those results. Repeats have no order, so they are sorted."""
+        return {task: tuple(sorted(map(_VERDICT, tries))) for task, tries in self.results.items()}
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        """The share of them that is correct."""
+        correct = Verdict.CORRECT
+        return {task: tries.count(correct) / len(tries) for task, tries in self.verdicts.items()}
+
+
+def tallies(cells: Iterable[Cell], arms: Iterable[str] = ()) -> dict[str, Tally]:
+    """By arm. Each of `arms` has one, even without cells."""
+    by_arm = grouped(cells, attrgetter("slot.arm"))
+    return {arm: Tally(by_arm.get(arm, ())) for arm in (*by_arm, *arms)}
+
+
+def by_task(cells: Iterable[Cell]) -> dict[str, list[Graded]]:
+    """Each task's results, less the excluded."""
+    results, excluded = defaultdict(list), Verdict.EXCLUDED
     for cell in cells:
-        if cell.graded and (excluded or cell.verdict is not Verdict.EXCLUDED):
-            results[cell.slot.task].append(cell.graded)
+        if (graded := cell.graded) and graded.outcome.verdict is not excluded:
+            results[cell.slot.task].append(graded)
     return dict(results)
-
-
-def shares_correct(results: Mapping[str, Sequence[Graded]]) -> dict[str, float]:
-    return {task: count_correct(tries) / len(tries) for task, tries in results.items()}
 
 
 def by_group(values: Mapping[str, float], plan: Plan) -> list[list[float]]:
     """Tasks of one group are not independent, so every interval takes the group as its unit."""
-    groups = grouped(values, lambda task: plan.tasks[task].group)
-    return [[values[task] for task in tasks] for tasks in groups.values()]
+    groups, tasks = defaultdict(list), plan.tasks
+    for task, value in values.items():
+        groups[tasks[task].group].append(value)
+    return list(groups.values())
 
 
-def count_correct(tries: Sequence[Graded]) -> int:
-    return sum(result.outcome.verdict is Verdict.CORRECT for result in tries)
+def count_correct(tries: Iterable[Graded]) -> int:
+    return countOf(map(_VERDICT, tries), Verdict.CORRECT)
 
 
 def counts_of(verdicts: Counter[Verdict | None]) -> Counts:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from math import fsum, sqrt
+from operator import truediv
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from fairtrial.stats.student import critical_t
 
@@ -20,20 +22,15 @@ class Estimate:
     high: float
 
 
-class _Group(NamedTuple):
-    size: float
-    mean: float
-
-
 def rate(groups: Sequence[Sequence[float]], alpha: float = 0.05) -> Estimate:
     """The mean of the tasks' shares correct, with Agresti and Coull's interval.
 
     A group counts as one pass or fail at most, however many tasks and repeats it holds.
     """
-    value, sample = _summarise(groups, alpha, lowest=0)
-    count = _effective_count(sample)
+    value, sizes, means = _summarise(groups, alpha, lowest=0)
+    count = _effective_count(sizes)
     # Where the large groups are the unusual ones, the mean is less sure than sizes alone say.
-    tasks = sum(group.size for group in sample)
+    tasks, sample = sum(sizes), zip(sizes, means, strict=True)
     observed = fsum((size / tasks * (mean - value)) ** 2 for size, mean in sample)
     if observed > 0 and 0 < value < 1:
         count = min(count, value * (1 - value) / observed)
@@ -50,12 +47,12 @@ def lift(groups: Sequence[Sequence[float]], alpha: float = 0.05) -> Estimate:
     As in Bonett and Price's method, the interval is that of the sample plus one outright win and
     one outright loss. They stand for the kinds of task that a small sample can miss.
     """
-    value, sample = _summarise(groups, alpha, lowest=-1)
-    count = _effective_count(sample)
-    usual_size = sum(group.size for group in sample) / count
-    padded = [*sample, _Group(usual_size, 1), _Group(usual_size, -1)]
+    value, sizes, means = _summarise(groups, alpha, lowest=-1)
+    count = _effective_count(sizes)
+    usual_size = sum(sizes) / count
+    padded = [*zip(sizes, means, strict=True), (usual_size, 1), (usual_size, -1)]
 
-    total = fsum(group.size for group in padded)
+    total = fsum(size for size, _ in padded)
     centre = fsum(size * mean for size, mean in padded) / total
     # A group pulls the centre towards itself; dividing by 1 - its weight makes up for that.
     variance = fsum(
@@ -73,22 +70,23 @@ def verdict(estimate: Estimate) -> LiftVerdict:
 
 def _summarise(
     groups: Sequence[Sequence[float]], alpha: float, lowest: float
-) -> tuple[float, list[_Group]]:
-    """The mean over tasks, and the groups that have any."""
+) -> tuple[float, list[int], list[float]]:
+    """The mean over tasks, and the size and mean of each group that has any."""
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must be between 0 and 1, not {alpha}")
-    values = [value for group in groups for value in group]
+    values = list(chain.from_iterable(groups))
     if not values:
         raise ValueError("an estimate needs at least one task")
-    if not all(lowest <= value <= 1 for value in values):
+    if not all(lowest <= value <= 1 for value in set(values)):
         raise ValueError(f"every task's value must be from {lowest} to 1")
-    sample = [_Group(len(group), fsum(group) / len(group)) for group in groups if group]
-    return fsum(values) / len(values), sample
+    filled = list(filter(None, groups))
+    sizes = list(map(len, filled))
+    return fsum(values) / len(values), sizes, list(map(truediv, map(fsum, filled), sizes))
 
 
-def _effective_count(sample: Sequence[_Group]) -> float:
+def _effective_count(sizes: Sequence[int]) -> float:
     """Kish's count: how many groups of one size would say as much as these."""
-    return sum(group.size for group in sample) ** 2 / sum(group.size**2 for group in sample)
+    return sum(sizes) ** 2 / sum([size * size for size in sizes])
 
 
 def _estimate(value: float, centre: float, margin: float, lowest: float) -> Estimate:

@@ -1,8 +1,9 @@
 """Reading a run's cells. A run may have 100,000, so rows are parsed in batches."""
 
 import json
-from collections.abc import Iterable, Sequence
-from functools import cache
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
 from fairtrial.core.attempt import Usage
@@ -17,6 +18,9 @@ from fairtrial.store.notes import Notes
 
 OUTCOME = "substr(result, 3, instr(result, ',') - 4)"
 """SQL for a cell's outcome, with which its `result` begins."""
+# Quotes inside a JSON string are escaped, so this matches nothing but the field.
+_CPU_TIME = re.compile(r', "cpu_seconds": [^,}]+')
+_slot: Callable[[tuple[str, str, int]], Slot] = partial(tuple.__new__, Slot)
 
 
 class Cells(Notes):
@@ -43,8 +47,16 @@ class Cells(Notes):
         """The graded cells, in no order, with only their attempt's id and their outcome."""
         select = f"SELECT task, arm, repeat, attempt, {OUTCOME} FROM cells WHERE run = ?"
         bare, unknown = {str(outcome): Graded(outcome) for outcome in Outcome}, Usage()
+        new_cell, name = codec.maker(Cell), cache(str)
         return [
-            Cell(Slot(task, arm, repeat), attempt, False, False, bare[outcome], unknown)
+            new_cell(
+                _slot((name(task), name(arm), repeat)),
+                attempt,
+                False,
+                False,
+                bare[outcome],
+                unknown,
+            )
             for rows in self._db.batches(select, run.number)
             for task, arm, repeat, attempt, outcome in rows
             if outcome
@@ -71,19 +83,19 @@ class _Reader:
         self._evidence = evidence
         self._name = cache(str)
         self._outcome = cache(Outcome)
-        self._findings: dict[tuple[Any, ...], Finding] = {}
+        self._findings: dict[str, Finding] = {}
         self._results: dict[tuple[Any, ...], Graded] = {}
 
     def cells(self, rows: Sequence[Any]) -> Iterable[tuple[int, Cell]]:
         """Each after its position."""
-        name, analyses = self._name, self._analyses
+        name, analyses, new_cell = self._name, self._analyses, codec.maker(Cell)
         usages = self._usages({row[10] for row in rows})
         results = _parsed(row[11] or "null" for row in rows)
         findings = self._found({grade[5] for result in results if result for grade in result[3]})
         for row, result in zip(rows, results, strict=True):
             position, task, arm, repeat, attempt, reused, again, seconds, status, files = row[:10]
-            cell = Cell(
-                Slot(name(task), name(arm), repeat),
+            cell = new_cell(
+                _slot((name(task), name(arm), repeat)),
                 attempt,
                 bool(reused),
                 bool(again),
@@ -97,26 +109,25 @@ class _Reader:
             yield position, cell
 
     def _usages(self, texts: set[str | None]) -> dict[str | None, Usage]:
-        usages, price = {}, None
+        usages, price, new_usage = {}, None, codec.maker(Usage)
         for text, stored in zip(texts, _parsed(text or "{}" for text in texts), strict=True):
             if stored.get("price") != price:
                 price = stored.get("price")
             stored["price"] = price
-            usages[text] = Usage(**stored)
+            usages[text] = new_usage(**stored)
         return usages
 
     def _found(self, numbers: set[int]) -> dict[int, Finding]:
         rows = self._db.query_among("SELECT id, summary, evidence FROM findings WHERE id", numbers)
-        found = {}
-        for (number, _, blob), summary in zip(rows, _parsed(row[1] for row in rows), strict=True):
-            if self._evidence:
-                found[number] = codec.get_finding(self._db, summary, blob)
-                continue
-            summary["cpu_seconds"], summary["tampering"] = 0.0, tuple(summary["tampering"])
-            if (alike := tuple(summary.values())) not in self._findings:
-                self._findings[alike] = Finding(**summary)
-            found[number] = self._findings[alike]
-        return found
+        if self._evidence:
+            return {n: codec.get_finding(self._db, json.loads(row), blob) for n, row, blob in rows}
+        texts = {number: _CPU_TIME.sub("", summary) for number, summary, _ in rows}
+        known, new_finding = self._findings, codec.maker(Finding)
+        unseen = {text for text in texts.values() if text not in known}
+        for text, summary in zip(unseen, _parsed(unseen), strict=True):
+            summary["tampering"] = tuple(summary["tampering"])
+            known[text] = new_finding(**summary)
+        return {number: known[text] for number, text in texts.items()}
 
     def _graded(self, result: list[Any], answer: str, findings: dict[int, Finding]) -> Graded:
         if self._evidence:
@@ -131,13 +142,13 @@ class _Reader:
 
     def _new(self, result: list[Any], answer: str, findings: dict[int, Finding]) -> Graded:
         outcome, score, detail, pinned, *skills = result
-        name, numbered = self._name, self._evidence
+        name, numbered, new = self._name, self._evidence, codec.maker(Grade)
         grades = [
-            Grade(name(of), name(kind), needed, gate, weight, findings[n], n if numbered else None)
+            new(name(of), name(kind), needed, gate, weight, findings[n], n if numbered else None)
             for of, kind, needed, gate, weight, n in pinned
         ]
         use = SkillUse(**skills[0]) if skills else None
-        return Graded(self._outcome(outcome), score, detail, answer, grades, use)
+        return codec.maker(Graded)(self._outcome(outcome), score, detail, answer, grades, use)
 
 
 def _parsed(texts: Iterable[str]) -> list[Any]:

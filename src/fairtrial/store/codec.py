@@ -1,8 +1,10 @@
 """How values are written down. What is written here must stay readable in every release."""
 
 import re
-from dataclasses import asdict, fields
-from typing import Any
+from collections.abc import Callable
+from dataclasses import asdict, field, fields, make_dataclass
+from functools import cache
+from typing import Any, ParamSpec, TypeVar
 
 from fairtrial.core.attempt import ArmInfo, Attempt, Usage
 from fairtrial.core.audit import AuditFinding, Code
@@ -14,14 +16,35 @@ from fairtrial.core.task import Checkout, Start, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.store.database import Database
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 # Prompts and skills recur across attempts, so each is a blob of its own.
 _SHARED_TEXT = ("prompt", "system")
 
 
 def shallow(value: Any) -> dict[str, Any]:
     """A dataclass's fields, less those that are None."""
-    pairs = ((field.name, getattr(value, field.name)) for field in fields(value))
+    pairs = ((each.name, getattr(value, each.name)) for each in fields(value))
     return {name: item for name, item in pairs if item is not None}
+
+
+@cache
+def maker(frozen: Callable[P, T]) -> Callable[P, T]:
+    """A constructor for a frozen dataclass with slots that takes a third of the time of its own.
+
+    That one calls a function for each field. This fills a plain twin, which then changes class.
+    """
+
+    def freeze(twin: Any) -> None:
+        twin.__class__ = frozen
+
+    same = [
+        (each.name, each.type, field(default=each.default, default_factory=each.default_factory))
+        for each in fields(frozen)
+    ]
+    after = {"__post_init__": freeze}
+    return make_dataclass("Twin", same, namespace=after, slots=True, repr=False, eq=False)
 
 
 def put_input(db: Database, given: TaskInput) -> str:
@@ -88,7 +111,8 @@ def put_plan(db: Database, plan: Plan) -> str:
 def get_plan(db: Database, name: str) -> Plan:
     plan = db.get_json(name)
     plan["arms"] = {name: ArmInfo(**arm) for name, arm in plan["arms"].items()}
-    plan["tasks"] = {name: TaskInfo(**task) for name, task in plan["tasks"].items()}
+    new_task = maker(TaskInfo)
+    plan["tasks"] = {name: new_task(**task) for name, task in plan["tasks"].items()}
     plan["notices"] = [Notice(**notice) for notice in plan["notices"]]
     plan["faults"] = [get_audit_finding(fault) for fault in plan.get("faults", ())]
     if design := plan.get("sequential"):

@@ -9,7 +9,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ class Database:
         with self._explained():
             if write:
                 folder.mkdir(parents=True, exist_ok=True)
+            self._refuse_if_newer(_peek_at_version(file))
             self._sql = sqlite3.connect(file, 30, isolation_level=None, check_same_thread=False)
         try:
             with self._explained():
@@ -123,11 +124,7 @@ class Database:
         return False
 
     def _open(self, write: bool) -> None:
-        if (version := self._version()) > FORMAT_VERSION:
-            raise StoreError(
-                f"the store at {self.folder} has format {version}, from a newer fairtrial; this one"
-                f" reads up to {FORMAT_VERSION}. Upgrade fairtrial, or use another --store"
-            )
+        self._refuse_if_newer(version := self._version())
         if not write:
             if version == 0:
                 raise self._empty()
@@ -140,6 +137,13 @@ class Database:
         self.add_missing_tables()
         if new and self.folder.name == ".fairtrial":
             (self.folder / ".gitignore").write_text("*\n")
+
+    def _refuse_if_newer(self, version: int) -> None:
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"the store at {self.folder} has format {version}, from a newer fairtrial; this one"
+                f" reads up to {FORMAT_VERSION}. Upgrade fairtrial, or use another --store"
+            )
 
     def _version(self) -> int:
         return int(self._sql.execute("PRAGMA user_version").fetchone()[0])
@@ -171,3 +175,17 @@ class Database:
             if any(word in cause for word in ("full", "space", "I/O", "too large")):
                 cause += ". Is the disk full? What was stored is intact: free space and run again"
             raise StoreError(f"cannot use the store at {self.folder}: {cause}") from None
+
+
+def _peek_at_version(file: Path) -> int:
+    """0 if unknown. An ordinary connection would merge a killed run's log into the file."""
+    version = 0
+    # The file alone needs no lock and no side file, but the version may be only in the log.
+    modes = ["immutable=1", *(["mode=ro"] if Path(f"{file}-wal").exists() else [])]
+    for mode in modes if file.exists() else ():
+        address = f"{file.absolute().as_uri()}?{mode}"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as reader:
+            version = reader.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            break
+    return version
