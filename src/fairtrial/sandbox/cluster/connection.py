@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import dask.config
+from dask.utils import parse_timedelta
 from distributed import Client, KilledWorker
 
 from fairtrial.core.errors import Cancelled, SandboxError
@@ -130,7 +131,8 @@ class Connection:
         try:
             self.workers = await asyncio.wait_for(self._client.nthreads(), self._patience)
         except Exception:  # A closed client has many ways to fail.
-            raise SandboxError(self._lost()) from None
+            self.halt(self._lost())
+            raise asyncio.CancelledError from None
         return self.workers
 
     async def _watch(self) -> None:
@@ -225,8 +227,6 @@ class Connection:
 
 def _patience() -> float:
     """How long to do without the scheduler, or without any worker: a setting of Dask's own."""
-    from dask.utils import parse_timedelta
-
     return float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
 
 

@@ -20,7 +20,7 @@ from fairtrial.sandbox.cluster.calls import Leases
 # Left without a host, Dask listens on every interface. Its HTTP server cannot be turned off, so
 # that is bound to loopback too, and given nothing to serve.
 HOST = "127.0.0.1"
-_NO_PAGES = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+_NO_PAGES = {f"distributed.{role}.http.routes": list[str]() for role in ("scheduler", "worker")}
 _THREADS_EACH = 8
 
 
