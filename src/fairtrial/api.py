@@ -2,36 +2,30 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from fairtrial.arms import ARMS
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
 from fairtrial.campaigns import tickets
 from fairtrial.campaigns.previous import compared_with
-from fairtrial.checks import CHECKS
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Run
 from fairtrial.core.stopping import Stopper
 from fairtrial.engine.options import RunOptions, Watcher
-from fairtrial.languages import LANGUAGES, language_named, language_of
+from fairtrial.opening import REGISTRIES, AnyPath, load, locate, open_store, working_on
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
-from fairtrial.sandbox.cluster import open_cluster, uses_cluster
 from fairtrial.store import Store
-from fairtrial.suite.loader import Suite, load_prices, load_suite
+from fairtrial.suite.loader import Suite, load_prices
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.prices import Prices
-from fairtrial.suite.tasks import Registries
 
 if TYPE_CHECKING:
     from fairtrial.campaigns import stepwise
@@ -58,41 +52,28 @@ __all__ = [
     "file_tickets",
     "load",
     "open_lab",
+    "open_store",
     "regrade",
     "report",
     "run",
 ]
 
-AnyPath = str | os.PathLike[str]
 
-_REGISTRIES = Registries(ARMS, CHECKS, LANGUAGES, language_named, language_of)
 _DEFAULTS = RunOptions()
-_USUAL_NAMES = ("fairtrial.yaml", "fairtrial.yml", "intermix.yaml", "intermix.yml")
 
 
 def json_schema(*, task_file: bool = False) -> dict[str, object]:
     """Of a suite file or a task file, with the arms, checks and imports that are installed."""
     from fairtrial.suite.json_schema import suite_schema
 
-    return suite_schema(_REGISTRIES, task_file=task_file)
-
-
-def load(
-    path: AnyPath | None = None,
-    *,
-    store: AnyPath | None = None,
-    arms: bool = True,
-    overrides: Overrides | None = None,
-) -> Suite:
-    """Read a suite file, or the `fairtrial.yaml` in a folder. Raises InputError."""
-    return load_suite(*_locate(path, store), _REGISTRIES, arms=arms, overrides=overrides)
+    return suite_schema(REGISTRIES, task_file=task_file)
 
 
 def run(suite: Suite, options: RunOptions = _DEFAULTS, watcher: Watcher | None = None) -> Report:
     """Dispatch what the store lacks, grade it all and report."""
     from fairtrial.engine.runs import run_suite
 
-    with _working_on(suite, options) as (store, sandbox):
+    with working_on(suite, options) as (store, sandbox):
         made = run_suite(suite, store, sandbox, options, watcher or Watcher())
         return build_report(store, made, compared_with(store, made, suite.path.parent))
 
@@ -120,7 +101,7 @@ def regrade(
 
     with open_store(suite.path, suite.store) as store:
         source = store.run(run)
-    with _working_on(suite, options) as (store, sandbox):
+    with working_on(suite, options) as (store, sandbox):
         made = regrade_run(suite, source, store, sandbox, options, watcher or Watcher())
         return build_report(store, made, source)
 
@@ -132,7 +113,7 @@ def audit(
     from fairtrial.auditing.audit import audit_suite
 
     options = options or AuditOptions()
-    with _working_on(suite, options) as (store, sandbox):
+    with working_on(suite, options) as (store, sandbox):
         return audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
 
 
@@ -141,7 +122,7 @@ def mint_tests(suite: Suite, options: DraftingOptions) -> MintedTests:
     from fairtrial.minting import tests
 
     how = RunOptions(sandbox=options.sandbox, stopper=options.stopper)
-    with _working_on(suite, how) as (store, sandbox):
+    with working_on(suite, how) as (store, sandbox):
         return tests.mint_tests(suite, store, sandbox, options)
 
 
@@ -156,7 +137,7 @@ def open_lab(
     from fairtrial.skills.lab import Lab
 
     apart = replace(suite, path=suite.path.with_name(f"{suite.path.name}#skills"))
-    with _working_on(apart, options) as (store, sandbox), TemporaryDirectory() as scratch:
+    with working_on(apart, options) as (store, sandbox), TemporaryDirectory() as scratch:
         yield Lab(suite, arm, store, sandbox, options, watcher or Watcher(), Path(scratch))
 
 
@@ -164,7 +145,7 @@ def mint(path: AnyPath | None, options: MintOptions, *, store: AnyPath | None = 
     """Make a frozen file of fresh tasks. Only seed tasks and the writer need a suite."""
     from fairtrial.minting.mint import Mint
 
-    suite_file, folder = _locate(path, store)
+    suite_file, folder = locate(path, store)
     own_labels = bool(options.generator or options.source)
     needed = path or not own_labels or (options.asks_writer and suite_file.exists())
     suite = load(path, store=store, arms=options.asks_writer) if needed else None
@@ -173,7 +154,7 @@ def mint(path: AnyPath | None, options: MintOptions, *, store: AnyPath | None = 
         Store(folder if suite else Path(spare), suite_file.name, write=True) as opened,
         closing(open_sandbox(options.sandbox, suite.private if suite else ())) as sandbox,
     ):
-        return Mint(suite, suite_file.parent, _REGISTRIES, opened, sandbox, options).run()
+        return Mint(suite, suite_file.parent, REGISTRIES, opened, sandbox, options).run()
 
 
 def report(
@@ -186,10 +167,10 @@ def report(
     reprice: bool = False,
 ) -> Report:
     """A stored run, by default the latest. Only `reprice` reads the suite file."""
-    prices = Prices(load_prices(_locate(path, store)[0])) if reprice else None
+    prices = Prices(load_prices(locate(path, store)[0])) if reprice else None
     with open_store(path, store) as opened:
         chosen = opened.run(run)
-        earlier = compared_with(opened, chosen, _locate(path, store)[0].parent, against)
+        earlier = compared_with(opened, chosen, locate(path, store)[0].parent, against)
         return build_report(opened, chosen, earlier, by, prices)
 
 
@@ -210,7 +191,7 @@ def file_tickets(
 ) -> tickets.Filing | None:
     """File a run's failure clusters under `bead`, else under the parent that it remembers."""
     with open_store(path, store) as opened:
-        return tickets.file_tickets(opened, opened.run(run), _locate(path, store)[0].parent, bead)
+        return tickets.file_tickets(opened, opened.run(run), locate(path, store)[0].parent, bead)
 
 
 def open_campaign(
@@ -219,7 +200,7 @@ def open_campaign(
     """Plan a repo matrix, whose cells `run_cell` then fills one at a time."""
     from fairtrial.campaigns import stepwise
 
-    with _working_on(suite, options) as (store, sandbox):
+    with working_on(suite, options) as (store, sandbox):
         return stepwise.open_campaign(campaign, suite, store, sandbox, options, watcher)
 
 
@@ -232,7 +213,7 @@ def run_cell(
     with stepwise.campaign_store(folder) as store:
         campaign, _ = stepwise.current_campaign(store)
     suite = load(campaign.manifest, store=folder, overrides=campaign.overrides)
-    with _working_on(suite, options) as (store, sandbox):
+    with working_on(suite, options) as (store, sandbox):
         return stepwise.fill_cell(repo, task, suite, store, sandbox, watcher)
 
 
@@ -242,7 +223,7 @@ def archive(
     """Write a stored run to `campaigns/<name>/` beside the suite. Edited files are kept."""
     from fairtrial.campaigns.archive import archive_run
 
-    folder = _locate(path, store)[0].parent
+    folder = locate(path, store)[0].parent
     with open_store(path, store) as opened:
         chosen = opened.run(run)
         found = build_report(opened, chosen, compared_with(opened, chosen, folder))
@@ -256,40 +237,5 @@ def examine(
     """What works on this machine and what does not, for the suite if there is one."""
     from fairtrial.engine.doctor import examine_machine
 
-    has_suite = path or _locate(path, store)[0].exists()
+    has_suite = path or locate(path, store)[0].exists()
     return examine_machine(load(path, store=store) if has_suite else None, sandbox)
-
-
-def open_store(path: AnyPath | None = None, store: AnyPath | None = None) -> Store:
-    """A suite's store, for reading."""
-    suite_file, folder = _locate(path, store)
-    return Store(folder, suite_file.name)
-
-
-def _locate(path: AnyPath | None, store: AnyPath | None) -> tuple[Path, Path]:
-    suite_file = Path(os.path.abspath(path or "."))
-    if suite_file.is_dir():
-        usual = [suite_file / name for name in _USUAL_NAMES]
-        suite_file = next(filter(Path.exists, usual), usual[0])
-    return suite_file, Path(os.path.abspath(store or suite_file.parent / ".fairtrial"))
-
-
-@contextmanager
-def _working_on(
-    suite: Suite, options: RunOptions | AuditOptions
-) -> Iterator[tuple[Store, Sandbox]]:
-    with (
-        Store(suite.store, suite.path.name, write=True) as store,
-        _sandbox_for(suite, options) as sandbox,
-    ):
-        if options.stopper:
-            options.stopper.on_stop(sandbox.close)
-        yield store, sandbox
-
-
-def _sandbox_for(
-    suite: Suite, options: RunOptions | AuditOptions
-) -> AbstractContextManager[Sandbox]:
-    if uses_cluster(options.engine, options.scheduler):
-        return open_cluster(options.scheduler, options.sandbox, suite.private, options.jobs)
-    return closing(open_sandbox(options.sandbox, suite.private))

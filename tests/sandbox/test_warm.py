@@ -101,6 +101,43 @@ print(*map(int, found))
         assert printed(sandbox, f"{search}kept = 'marker-{number}'") == str(number)
 
 
+def test_the_worker_cannot_be_reached_through_process_1(sandbox):
+    code = """
+import ctypes, signal
+for path in ('mem', 'environ', 'fd/1', 'root/etc/passwd', 'ns/user', 'maps'):
+    try: print(path, open('/proc/1/' + path, 'rb').read(1))
+    except PermissionError: pass
+attach = 16
+assert ctypes.CDLL(None).ptrace(attach, 1, 0, 0) == -1
+for number in signal.valid_signals(): os.kill(1, number)
+time.sleep(0.05); print('on')
+"""
+    assert [printed(sandbox, code) for _ in range(2)] == ["on", "on"]
+
+
+def test_orphans_are_reaped_while_the_job_runs(sandbox):
+    code = """
+os.system('true & true & true &')
+while sum(map(str.isdigit, os.listdir('/proc'))) > 2: time.sleep(0.01)
+"""
+    printed(sandbox, code, limits=Limits(seconds=5))
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="it names a system call by number")
+def test_a_sibling_that_the_program_makes_ends_with_it(sandbox):
+    clone_parent = "ctypes.PyDLL(None).syscall(56, 0x8000 | 17, 0, 0, 0, 0)"
+    code = f"import ctypes; print({clone_parent} > 0 or time.sleep(99))"
+    assert [printed(sandbox, code) for _ in range(2)] == ["True", "True"]
+
+
+def test_neither_mounts_nor_descriptors_pile_up_in_a_worker(sandbox):
+    code = """
+print(len(open('/proc/self/mountinfo').readlines()))
+print(*(line for line in open('/proc/1/status') if line.startswith('FDSize')))
+"""
+    assert len({printed(sandbox, code) for _ in range(70)}) == 1
+
+
 @pytest.mark.parametrize(
     ("code", "limits", "exceeded"),
     [

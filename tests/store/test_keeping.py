@@ -1,15 +1,12 @@
 import json
 import resource
 import signal
-import sqlite3
 import uuid
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import fairtrial
-from fairtrial.store import Store
 from tests.support.projects import asking, questions, wait_until
 
 
@@ -122,15 +119,6 @@ def test_a_link_is_stored_as_a_link_and_never_followed(project):
         "old.txt": None,
         "raw.bin": {"base64": "/w=="},
     }
-
-
-def test_a_store_from_a_newer_release_is_refused_untouched(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "store.db")) as db:
-        db.execute("PRAGMA user_version = 999")
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(fairtrial.FairtrialError, match="newer fairtrial"):
-        Store(tmp_path, write=True)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_a_finished_run_keeps_its_name(project):

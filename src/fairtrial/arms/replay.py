@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from pydantic import Field
 
@@ -12,7 +13,7 @@ from fairtrial.core.attempt import Attempt, ReplyKind, Request
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm, Sandbox
-from fairtrial.suite.reading import refuse, shown
+from fairtrial.suite.reading import refuse, shown, within_memory
 from fairtrial.suite.records import Record, scan_records
 from fairtrial.suite.settings import ExistingPath, Place
 
@@ -44,8 +45,10 @@ class Recording:
 
     def __init__(self, answers: Mapping[str, Sequence[Answer]]) -> None:
         self._answers = answers
+        self._by_id: dict[str, list[str]] = {}
         self._mbpp_spellings: dict[str, list[str]] = {}
         for written in answers:
+            self._by_id.setdefault(normalize("NFC", written), []).append(written)
             number = written.lower().removeprefix("mbpp/")
             if number.isdigit():
                 self._mbpp_spellings.setdefault(number, []).append(written)
@@ -65,13 +68,14 @@ class Recording:
     def _spellings(self, task_id: str) -> Sequence[str]:
         if mbpp := _MBPP.fullmatch(task_id):
             return self._mbpp_spellings.get(mbpp[1], ())
-        return (task_id,) if task_id in self._answers else ()
+        return self._by_id.get(normalize("NFC", task_id), ())
 
 
 class ReplayArm(BaseArm):
     def __init__(self, settings: ReplaySettings, place: Place) -> None:
         super().__init__("replay", settings, place)
-        self._recording = _read(settings.replay)
+        with within_memory(settings.replay):
+            self._recording = _read(settings.replay)
 
     @property
     def recorded(self) -> Recording:

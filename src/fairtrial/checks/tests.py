@@ -18,7 +18,7 @@ from fairtrial.core.protocols import Case, Language, Tool
 from fairtrial.core.task import Task
 from fairtrial.languages import language_named
 from fairtrial.languages.python.statements import Statements, run_statements
-from fairtrial.suite.reading import read_folder
+from fairtrial.suite.reading import read_file, read_folder
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, WorkspacePath
 
 FILES_SECONDS = 60
@@ -140,7 +140,7 @@ def _read(path: Path) -> Files:
     """A file or a folder, under its own name."""
     try:
         if not path.is_dir():
-            return {path.name: File(path.read_bytes())}
+            return {path.name: File(read_file(path).data)}
         return {f"{path.name}/{name}": file for name, file in read_folder(path).items()}
     except (InputError, OSError) as error:
         raise ValueError(str(error)) from None

@@ -35,7 +35,7 @@ def main() -> None:
 
 def _collect_garbage_rarely() -> None:
     """Modules and cells live to the end, and searching them for cycles can double the time."""
-    gc.set_threshold(100_000, 50)
+    gc.set_threshold(200_000, 50)
     atexit.register(gc.freeze)
 
 

@@ -1,42 +1,42 @@
 """One arm's cells, summed up, and the arms in order."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from operator import attrgetter
+from functools import cache
+from itertools import chain
+from operator import attrgetter, itemgetter, truediv
 from statistics import fmean
 
 from fairtrial import stats
-from fairtrial.core.grade import Grade
+from fairtrial.core.grade import Finding, Grade
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Graded, Plan
 from fairtrial.reporting import costs
 from fairtrial.reporting.funnel import by_stage, funnel
 from fairtrial.reporting.model import ArmSummary, CheckCounts, Rank
 from fairtrial.reporting.tags import TagIndex, by_tag
 from fairtrial.reporting.tallies import (
     Tally,
+    Tries,
     counts_of,
+    each_task,
     grouped,
     mean_and_interval,
 )
 
 _USUAL_K = (1, 2, 3, 5, 10, 20, 50, 100)
-_SCORE = attrgetter("score")
 
 
-def summarise_arm(arm: Tally, plan: Plan, tags: TagIndex, stages: Sequence[str]) -> ArmSummary:
-    cells, counted, shares = arm.cells, arm.results, arm.shares
+def summarise_arm(arm: Tally, tags: TagIndex, stages: Sequence[str]) -> ArmSummary:
+    cells, plan = arm.cells, arm.plan
     graded = [cell.graded for cell in cells if cell.graded]
-    verdicts = Counter(cell.verdict for cell in cells)
-    grades = [grade for result in graded for grade in result.grades]
-    rate, interval = mean_and_interval(shares, plan)
-    score, score_interval = mean_and_interval(
-        {task: _score(tries) for task, tries in counted.items()}, plan
-    )
+    counts = counts_of(chain.from_iterable(arm.tries.values()))
+    by_id, by_type = _by_check([grade for result in graded for grade in result.grades])
+    rate, interval = arm.rate
+    score, score_interval = mean_and_interval(_scores(arm), plan)
     bill = costs.Bill(cells)
     return ArmSummary(
-        **asdict(counts_of(verdicts)),
+        **asdict(counts),
         correct_rate=rate,
         correct_rate_all=_rate_of_all(arm),
         interval=interval,
@@ -44,19 +44,19 @@ def summarise_arm(arm: Tally, plan: Plan, tags: TagIndex, stages: Sequence[str])
         score_interval=score_interval,
         pass_at=_pass_at(arm.verdicts),
         cost=bill.total,
-        cost_per_correct=costs.cost_per(bill.total, verdicts[Verdict.CORRECT]),
+        cost_per_correct=costs.cost_per(bill.total, counts.correct),
         spent=bill.new_spend(plan),
         known_cost=sum(cell.usage.cost or 0.0 for cell in cells),
         unpriced=bill.unpriced,
         tokens=costs.total_tokens(cells),
-        outcomes={str(o): n for o, n in Counter(each.outcome for each in graded).most_common()},
-        by_check=_by_check(grouped(grades, attrgetter("id"))),
-        by_check_type=_by_check(grouped(grades, attrgetter("type"))),
-        by_tag=by_tag(cells, shares, tags, plan),
+        outcomes={str(o): n for o, n in Counter(map(attrgetter("outcome"), graded)).most_common()},
+        by_check=by_id,
+        by_check_type=by_type,
+        by_tag=by_tag(arm, tags),
         by_stage=by_stage(cells),
         funnel=funnel(cells, stages),
-        tasks=len(counted),
-        groups=len({plan.tasks[task].group for task in counted}),
+        tasks=len(arm.shares),
+        groups=len({plan.tasks[task].group for task in arm.shares}),
     )
 
 
@@ -68,9 +68,14 @@ def rank_arms(arms: Mapping[str, ArmSummary]) -> list[Rank]:
     return [Rank(ranks.get(n), n, arms[n].score, arms[n].score_interval) for n in order]
 
 
-def _score(tries: Sequence[Graded]) -> float:
-    """Kept within 0 to 1, which rounding or an outside check could leave."""
-    return min(1.0, max(0.0, sum(map(_SCORE, tries)) / len(tries)))
+def _scores(arm: Tally) -> dict[str, float]:
+    """Each task's mean, kept within 0 to 1, which rounding or an outside check could leave."""
+    sums, excluded = dict.fromkeys(arm.verdicts, 0.0), Verdict.EXCLUDED
+    for cell in arm.cells:
+        if cell.graded and cell.graded.outcome.verdict is not excluded:
+            sums[cell.slot.task] += cell.graded.score
+    means = map(truediv, sums.values(), map(len, arm.verdicts.values()))
+    return each_task(lambda mean: min(1.0, max(0.0, mean)), dict(zip(sums, means, strict=True)))
 
 
 def _mean(values: Iterable[float]) -> float | None:
@@ -80,9 +85,12 @@ def _mean(values: Iterable[float]) -> float | None:
 
 def _rate_of_all(arm: Tally) -> float | None:
     """With excluded attempts counted as not correct."""
-    attempts = Counter(cell.slot.task for cell in arm.cells if cell.graded)
-    verdicts, correct = arm.verdicts, Verdict.CORRECT
-    return _mean(verdicts.get(task, ()).count(correct) / n for task, n in attempts.items())
+
+    def share(tries: Tries) -> float | None:
+        made = len(tries) - tries.count(None)
+        return tries.count(Verdict.CORRECT) / made if made else None
+
+    return _mean(each for each in each_task(share, arm.tries).values() if each is not None)
 
 
 def _pass_at(counted: Mapping[str, Sequence[Verdict]]) -> dict[str, float]:
@@ -98,10 +106,22 @@ def _pass_at(counted: Mapping[str, Sequence[Verdict]]) -> dict[str, float]:
     }
 
 
-def _by_check(grades: Mapping[str, Sequence[Grade]]) -> dict[str, CheckCounts]:
-    counts = {}
-    for name, own in grades.items():
-        ran = [grade.finding for grade in own if grade.finding.judged]
-        passed = sum(1 for finding in ran if finding.passed)
-        counts[name] = CheckCounts(passed, len(ran), _mean(map(_SCORE, ran)))
-    return counts
+def _by_check(grades: Sequence[Grade]) -> tuple[dict[str, CheckCounts], dict[str, CheckCounts]]:
+    """By id, and by type."""
+    ran: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for grade in grades:
+        findings = ran[grade.id, grade.type]
+        if grade.finding.judged:
+            findings.append(grade.finding)
+
+    @cache
+    def counts(*checks: tuple[str, str]) -> CheckCounts:
+        findings = [finding for check in checks for finding in ran[check]]
+        passed = sum(1 for finding in findings if finding.passed)
+        return CheckCounts(passed, len(findings), _mean(map(attrgetter("score"), findings)))
+
+    by_id, by_type = (
+        {name: counts(*checks) for name, checks in grouped(ran, itemgetter(part)).items()}
+        for part in (0, 1)
+    )
+    return by_id, by_type

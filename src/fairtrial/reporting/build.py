@@ -39,16 +39,16 @@ def build_report(
     cells = store.cells(run)
     cells, repricing = repriced(cells, plan, prices) if prices else (cells, [])
     graded = [cell for cell in cells if cell.graded]
-    by_arm = tallies(cells, plan.arms)
+    by_arm = tallies(cells, plan)
     past = Past(store, run, by_arm)
     comparisons, notices = compare_arms(by_arm, plan)
     label = labeller(cells, plan)
     stages = stages_lost_at(cells)
-    arms = {name: summarise_arm(by_arm[name], plan, tags, stages) for name in plan.arms}
+    arms = {name: summarise_arm(by_arm[name], tags, stages) for name in plan.arms}
     delta = None
     if earlier := against or previous_campaign(store, run):
         if isinstance(earlier, Imported):
-            delta = compare_runs(by_arm, earlier.name, tallies(earlier.cells), {}, label)
+            delta = compare_runs(by_arm, earlier.name, tallies(earlier.cells, plan), {}, label)
             notices += earlier.notices
         else:
             # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Notice, Plan, Run, Slot
@@ -54,12 +55,13 @@ def compare_runs(
     regressed: list[str] = []
     shifts = {}
     for arm, now in by_arm.items():
-        was = earlier.get(renamed.get(arm, arm), Tally(()))
+        if (was := earlier.get(renamed.get(arm, arm))) is None:
+            continue
         shift = shift_between(was.verdicts, now.verdicts)
         if not shift.tasks:
             continue
         shifts[arm] = shift
-        for previous, cell in _flipped(was.cells, now.cells):
+        for previous, cell in _flipped(was.cells, now.cells) if was is not now else ():
             right = cell.verdict is Verdict.CORRECT
             gain = now.shares[cell.slot.task] - was.shares[cell.slot.task]
             # Repeats that only swapped places are no change; one attempt graded anew is.
@@ -70,10 +72,10 @@ def compare_runs(
 
 def _flipped(earlier: Sequence[Cell], cells: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
     """One arm's counted cells that are correct in just one of the two runs."""
-    before = {cell.slot[::2]: cell for cell in earlier}  # by task and repeat
-    for cell in cells:
-        previous = before.get(cell.slot[::2])
-        if previous and (was := previous.verdict) is not (now := cell.verdict):
-            verdicts = {was, now} - {None, Verdict.EXCLUDED}
+    place, ending = attrgetter("slot.task", "slot.repeat"), attrgetter("graded.outcome")
+    before = {place(cell): cell for cell in earlier if cell.graded}
+    for cell, previous in zip(cells, map(before.get, map(place, cells)), strict=True):
+        if previous and cell.graded and ending(previous) is not ending(cell):
+            verdicts = {previous.verdict, cell.verdict} - {Verdict.EXCLUDED}
             if len(verdicts) == 2 and Verdict.CORRECT in verdicts:
                 yield previous, cell

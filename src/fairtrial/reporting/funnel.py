@@ -20,7 +20,7 @@ def stages_lost_at(cells: Sequence[Cell]) -> list[str]:
 
 def by_stage(cells: Sequence[Cell]) -> dict[str, Counts]:
     staged = grouped((c for c in cells if c.usage.stage), lambda cell: str(cell.usage.stage))
-    return {name: counts_of(Counter(c.verdict for c in own)) for name, own in staged.items()}
+    return {name: counts_of(c.verdict for c in own) for name, own in staged.items()}
 
 
 def funnel(cells: Sequence[Cell], stages: Sequence[str]) -> list[FunnelStep]:

@@ -20,9 +20,8 @@ class Past:
             if known.number == run.number:
                 return by_arm
         known, by_arm = self._latest
-        if known.plan.arms.keys() != run.plan.arms.keys() or not self._store.same_outcomes(
-            run, known
-        ):
-            by_arm = tallies(self._store.outcomes(run), run.plan.arms)
+        alike = (known.plan.arms, known.plan.tasks) == (run.plan.arms, run.plan.tasks)
+        if not (alike and self._store.same_outcomes(run, known)):
+            by_arm = tallies(self._store.outcomes(run), run.plan)
         self._latest = run, by_arm
         return by_arm

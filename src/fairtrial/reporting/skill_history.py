@@ -9,7 +9,7 @@ from fairtrial.reporting.comparisons import compare_arms
 from fairtrial.reporting.model import Comparison
 from fairtrial.reporting.past import Past
 from fairtrial.reporting.skill_run import SkillRun
-from fairtrial.reporting.tallies import Tally, mean_and_interval
+from fairtrial.reporting.tallies import Tally
 from fairtrial.store import Store
 
 _MOST_RUNS = 12
@@ -62,12 +62,11 @@ def _trials(
 ) -> Iterator[tuple[str, _Trial]]:
     plan = run.plan
     for arm, info in plan.arms.items():
-        shares = by_arm[arm].shares if info.skills else {}
-        rate, interval = mean_and_interval(shares, plan)
+        rate, interval = by_arm[arm].rate if info.skills else (None, None)
         if rate is None or interval is None:
             continue
         baseline, pair = baseline_of(arm, plan.arms), pairs.get(arm)
-        theirs = by_arm[baseline].shares if baseline else {}
+        shares = by_arm[arm].shares
         result = SkillRun(
             run=run.name,
             started=run.started,
@@ -75,7 +74,7 @@ def _trials(
             tasks=len(shares),
             correct_rate=rate,
             interval=interval,
-            baseline_rate=mean_and_interval(theirs, plan)[0],
+            baseline_rate=by_arm[baseline].rate[0] if baseline else None,
             lift=pair.lift if pair else None,
             lift_interval=pair.interval if pair else None,
             verdict=pair.verdict if pair else None,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Graded, Notice, Plan
 from fairtrial.reporting.model import Comparison, SkillSummary
-from fairtrial.reporting.tallies import Tally, count_correct, mean_and_interval
+from fairtrial.reporting.tallies import Tally, by_task, count_correct, mean_and_interval
 
 
 def summarise_skills(arms: Mapping[str, Tally], plan: Plan) -> dict[str, SkillSummary]:
@@ -30,7 +30,7 @@ def skill_notices(
                 " or set `force_skill: true` to test its content",
             )
     for baseline in dict.fromkeys(pair.baseline for pair in comparisons):
-        results = arms[baseline].results.values()
+        results = by_task(c for c in arms[baseline].cells if c.graded and c.graded.skills).values()
         if unfair := sum(any(map(_had_to_load, tries)) for tries in results):
             yield Notice(
                 "trigger_in_lift",
@@ -43,7 +43,7 @@ def _summary(arm: Tally, plan: Plan) -> SkillSummary:
     graded = [cell.graded for cell in arm.cells if cell.graded]
     known = {
         task: kept
-        for task, tries in arm.results.items()
+        for task, tries in by_task(arm.cells).items()
         if (kept := [each for each in tries if each.skills and each.skills.offered])
     }
     offered = [each for tries in known.values() for each in tries]

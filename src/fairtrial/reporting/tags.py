@@ -1,14 +1,13 @@
 """Results by tag, worst first."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from itertools import chain
 
 from fairtrial.core.errors import FairtrialError, suggestion
-from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Plan
+from fairtrial.core.run import Plan
 from fairtrial.reporting.model import TagCounts
-from fairtrial.reporting.tallies import counts_of, grouped, mean_and_interval
+from fairtrial.reporting.tallies import Tally, counts_of, grouped, mean_and_interval
 
 TagIndex = Mapping[str, Mapping[str, Sequence[str]]]
 """The tasks that have each value of each tag."""
@@ -47,15 +46,11 @@ def telling_tags(index: TagIndex) -> list[str]:
     return [*(tag for tag in _USUAL if tag in dividing), *others][:_MOST_TAGS]
 
 
-def by_tag(
-    cells: Sequence[Cell], shares: Mapping[str, float], index: TagIndex, plan: Plan
-) -> dict[str, dict[str, TagCounts]]:
-    own: dict[str, list[Verdict | None]] = defaultdict(list)
-    for cell in cells if index else ():
-        own[cell.slot.task].append(cell.verdict)
+def by_tag(arm: Tally, index: TagIndex) -> dict[str, dict[str, TagCounts]]:
+    own, shares, plan = arm.tries, arm.shares, arm.plan
 
     def row(tasks: Sequence[str]) -> TagCounts:
-        counts = counts_of(Counter(v for task in tasks for v in own.get(task, ())))
+        counts = counts_of(chain.from_iterable(filter(None, map(own.get, tasks))))
         counted = {task: shares[task] for task in tasks if task in shares}
         rate, interval = mean_and_interval(counted, plan)
         return TagCounts(**asdict(counts), correct_rate=rate, interval=interval, tasks=len(counted))

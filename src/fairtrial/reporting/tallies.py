@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from operator import attrgetter, countOf
 from typing import TypeVar
 
@@ -14,6 +14,8 @@ from fairtrial.reporting.model import Counts, Interval
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+
+Tries = tuple[Verdict | None, ...]
 
 _VERDICT = attrgetter("outcome.verdict")
 
@@ -30,28 +32,44 @@ class Tally:
     """One arm's cells, and what several parts of a report each need of them."""
 
     cells: Sequence[Cell]
+    plan: Plan
 
     @cached_property
-    def results(self) -> dict[str, list[Graded]]:
-        """Each task's counted results."""
-        return by_task(self.cells)
+    def tries(self) -> dict[str, Tries]:
+        """Each task's verdicts, with None for a missing attempt."""
+        found: dict[str, list[Verdict | None]] = defaultdict(list)
+        for cell in self.cells:
+            found[cell.slot.task].append(cell.graded.outcome.verdict if cell.graded else None)
+        return dict(zip(found, map(tuple, found.values()), strict=True))
 
     @cached_property
     def verdicts(self) -> dict[str, tuple[Verdict, ...]]:
-        """Of those results. Repeats have no order, so they are sorted."""
-        return {task: tuple(sorted(map(_VERDICT, tries))) for task, tries in self.results.items()}
+        """Those that count. Repeats have no order, so they are sorted."""
+        return {task: own for task, own in each_task(_counted, self.tries).items() if own}
 
     @cached_property
     def shares(self) -> dict[str, float]:
-        """The share of them that is correct."""
-        correct = Verdict.CORRECT
-        return {task: tries.count(correct) / len(tries) for task, tries in self.verdicts.items()}
+        """The share of those that is correct."""
+        return each_task(lambda own: own.count(Verdict.CORRECT) / len(own), self.verdicts)
+
+    @cached_property
+    def rate(self) -> tuple[float | None, Interval | None]:
+        return mean_and_interval(self.shares, self.plan)
 
 
-def tallies(cells: Iterable[Cell], arms: Iterable[str] = ()) -> dict[str, Tally]:
-    """By arm. Each of `arms` has one, even without cells."""
+def tallies(cells: Iterable[Cell], plan: Plan) -> dict[str, Tally]:
+    """By arm. Each of the plan's has one, even without cells."""
     by_arm = grouped(cells, attrgetter("slot.arm"))
-    return {arm: Tally(by_arm.get(arm, ())) for arm in (*by_arm, *arms)}
+    return {arm: Tally(by_arm.get(arm, ()), plan) for arm in (*by_arm, *plan.arms)}
+
+
+def each_task(work: Callable[[K], T], by_task: Mapping[str, K]) -> dict[str, T]:
+    """Many tasks ended alike, and the work is done once for them all."""
+    return dict(zip(by_task, map(cache(work), by_task.values()), strict=True))
+
+
+def _counted(tries: Tries) -> tuple[Verdict, ...]:
+    return tuple(sorted(each for each in tries if each and each is not Verdict.EXCLUDED))
 
 
 def by_task(cells: Iterable[Cell]) -> dict[str, list[Graded]]:
@@ -63,11 +81,14 @@ def by_task(cells: Iterable[Cell]) -> dict[str, list[Graded]]:
     return dict(results)
 
 
-def by_group(values: Mapping[str, float], plan: Plan) -> list[list[float]]:
+def by_group(values: Mapping[str, float], plan: Plan) -> Sequence[Sequence[float]]:
     """Tasks of one group are not independent, so every interval takes the group as its unit."""
-    groups, tasks = defaultdict(list), plan.tasks
-    for task, value in values.items():
-        groups[tasks[task].group].append(value)
+    names = list(map(attrgetter("group"), map(plan.tasks.__getitem__, values)))
+    if len(set(names)) == len(names):
+        return list(zip(values.values()))
+    groups = defaultdict(list)
+    for name, value in zip(names, values.values(), strict=True):
+        groups[name].append(value)
     return list(groups.values())
 
 
@@ -75,7 +96,8 @@ def count_correct(tries: Iterable[Graded]) -> int:
     return countOf(map(_VERDICT, tries), Verdict.CORRECT)
 
 
-def counts_of(verdicts: Counter[Verdict | None]) -> Counts:
+def counts_of(each: Iterable[Verdict | None]) -> Counts:
+    verdicts = Counter(each)
     return Counts(
         attempts=verdicts.total() - verdicts[None],
         answered=verdicts[Verdict.CORRECT] + verdicts[Verdict.WRONG],

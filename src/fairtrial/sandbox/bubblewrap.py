@@ -74,6 +74,9 @@ class Bubblewrap(LaunchingSandbox):
     def _worker_wrapper(self) -> list[str]:
         """A worker has no writable folder: it mounts each job's own over empty ones."""
         command = [*self._command, "--unshare-net"]
+        if CAPABILITIES[0] in command:
+            for capability in ("NET_ADMIN", "SYS_CHROOT", "SYS_PTRACE"):
+                command += ["--cap-add", f"CAP_{capability}"]  # To make and enter namespaces.
         if os.getuid() == 0:
             command += ["--cap-add", "CAP_SETFCAP"]  # To be user 0 in a job's user namespace.
         for place in (SCRATCH, *self._inside.values()):

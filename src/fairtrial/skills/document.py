@@ -12,7 +12,7 @@ from typing import Self
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.files import File, Files, stays_inside
 from fairtrial.suite.reading import shown
-from fairtrial.suite.skill import FRONT_MATTER, MANIFEST
+from fairtrial.suite.skill import FRONT_MATTER, MANIFEST, declared
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*?)(?:[ \t]+#+)?\s*")
 _UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})\s*")
@@ -72,16 +72,7 @@ class Document:
 
     def field(self, name: str) -> str | None:
         """A text value of the front matter, such as `name`; None if it cannot be read."""
-        from ruamel.yaml import YAML
-        from ruamel.yaml.error import YAMLError
-
-        found = FRONT_MATTER.match(self.front)
-        try:
-            fields = YAML(typ="base").load(found[1]) if found else None
-        except (YAMLError, RecursionError):
-            return None
-        value = fields.get(name) if isinstance(fields, dict) else None
-        return value if isinstance(value, str) else None
+        return declared(self.front, name)
 
     def without(self, index: int) -> Self:
         return replace(self, sections=[s for n, s in enumerate(self.sections) if n != index])

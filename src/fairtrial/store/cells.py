@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -13,7 +14,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Cell, Graded, Run, Slot
 from fairtrial.core.transcript import SkillUse
 from fairtrial.store import codec
-from fairtrial.store.database import Database
+from fairtrial.store.database import Database, parse_json
 from fairtrial.store.notes import Notes
 
 OUTCOME = "substr(result, 3, instr(result, ',') - 4)"
@@ -47,7 +48,7 @@ class Cells(Notes):
         """The graded cells, in no order, with only their attempt's id and their outcome."""
         select = f"SELECT task, arm, repeat, attempt, {OUTCOME} FROM cells WHERE run = ?"
         bare, unknown = {str(outcome): Graded(outcome) for outcome in Outcome}, Usage()
-        new_cell, name = codec.maker(Cell), cache(str)
+        new_cell, name = codec.maker(Cell), sys.intern
         return [
             new_cell(
                 _slot((name(task), name(arm), repeat)),
@@ -81,14 +82,13 @@ class _Reader:
         self._db = db
         self._analyses = analyses
         self._evidence = evidence
-        self._name = cache(str)
         self._outcome = cache(Outcome)
         self._findings: dict[str, Finding] = {}
         self._results: dict[tuple[Any, ...], Graded] = {}
 
     def cells(self, rows: Sequence[Any]) -> Iterable[tuple[int, Cell]]:
         """Each after its position."""
-        name, analyses, new_cell = self._name, self._analyses, codec.maker(Cell)
+        name, analyses, new_cell = sys.intern, self._analyses, codec.maker(Cell)
         usages = self._usages({row[10] for row in rows})
         results = _parsed(row[11] or "null" for row in rows)
         findings = self._found({grade[5] for result in results if result for grade in result[3]})
@@ -142,7 +142,7 @@ class _Reader:
 
     def _new(self, result: list[Any], answer: str, findings: dict[int, Finding]) -> Graded:
         outcome, score, detail, pinned, *skills = result
-        name, numbered, new = self._name, self._evidence, codec.maker(Grade)
+        name, numbered, new = sys.intern, self._evidence, codec.maker(Grade)
         grades = [
             new(name(of), name(kind), needed, gate, weight, findings[n], n if numbered else None)
             for of, kind, needed, gate, weight, n in pinned
@@ -152,4 +152,4 @@ class _Reader:
 
 
 def _parsed(texts: Iterable[str]) -> list[Any]:
-    return list(json.loads(f"[{','.join(texts)}]"))
+    return list(parse_json(f"[{','.join(texts)}]"))

@@ -1,9 +1,10 @@
 """How values are written down. What is written here must stay readable in every release."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import asdict, field, fields, make_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ParamSpec, TypeVar
 
 from fairtrial.core.attempt import ArmInfo, Attempt, Usage
@@ -14,7 +15,7 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Notice, Plan, Sequential, TaskInfo
 from fairtrial.core.task import Checkout, Start, TaskInput
 from fairtrial.core.transcript import Event, Transcript
-from fairtrial.store.database import Database
+from fairtrial.store.database import Database, parse_json
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -29,13 +30,16 @@ def shallow(value: Any) -> dict[str, Any]:
     return {name: item for name, item in pairs if item is not None}
 
 
-@cache
 def maker(frozen: Callable[P, T]) -> Callable[P, T]:
     """A constructor for a frozen dataclass with slots that takes a third of the time of its own.
 
     That one calls a function for each field. This fills a plain twin, which then changes class.
     """
+    return _twin_of(frozen)
 
+
+@cache
+def _twin_of(frozen: Any) -> Callable[..., Any]:
     def freeze(twin: Any) -> None:
         twin.__class__ = frozen
 
@@ -109,10 +113,16 @@ def put_plan(db: Database, plan: Plan) -> str:
 
 
 def get_plan(db: Database, name: str) -> Plan:
-    plan = db.get_json(name)
+    return _plan_from(db.get(name))
+
+
+@lru_cache(maxsize=2)
+def _plan_from(stored: bytes) -> Plan:
+    """One command opens a plan several times, and runs of an unedited suite have equal ones."""
+    plan = parse_json(stored)
     plan["arms"] = {name: ArmInfo(**arm) for name, arm in plan["arms"].items()}
     new_task = maker(TaskInfo)
-    plan["tasks"] = {name: new_task(**task) for name, task in plan["tasks"].items()}
+    plan["tasks"] = {sys.intern(name): new_task(**task) for name, task in plan["tasks"].items()}
     plan["notices"] = [Notice(**notice) for notice in plan["notices"]]
     plan["faults"] = [get_audit_finding(fault) for fault in plan.get("faults", ())]
     if design := plan.get("sequential"):

@@ -101,7 +101,7 @@ class Database:
         return self.put(json.dumps(value).encode("ascii"))
 
     def get_json(self, name: str) -> Any:
-        return json.loads(self.get(name))
+        return parse_json(self.get(name))
 
     def has_table(self, name: str) -> bool:
         return bool(self.query("SELECT 1 FROM sqlite_master WHERE name = ?", name))
@@ -175,6 +175,16 @@ class Database:
             if any(word in cause for word in ("full", "space", "I/O", "too large")):
                 cause += ". Is the disk full? What was stored is intact: free space and run again"
             raise StoreError(f"cannot use the store at {self.folder}: {cause}") from None
+
+
+def parse_json(text: str | bytes) -> Any:
+    """Twice as quick as `json.loads`, and equal strings are shared."""
+    from pydantic_core import from_json
+
+    try:
+        return from_json(text)
+    except ValueError:  # It refuses a lone surrogate and deep nesting.
+        return json.loads(text)
 
 
 def _peek_at_version(file: Path) -> int:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,7 +39,6 @@ class Store(Carrying, Cells, Exposures, Standings):
         self.folder = folder
         self._suite_file = json.dumps(suite_file)
         self._db = Database(folder, write=write)
-        self._plan = lru_cache(maxsize=2)(partial(codec.get_plan, self._db))
         if write:
             self._db.change("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
 
@@ -189,7 +187,9 @@ class Store(Carrying, Cells, Exposures, Standings):
     ) -> Run:
         if status == "running" and not self._db.has_writer():
             status = "interrupted"
-        return Run(number, name, started, status, json.loads(reason), self._plan(plan))
+        return Run(
+            number, name, started, status, json.loads(reason), codec.get_plan(self._db, plan)
+        )
 
     def _names(self, condition: str = "") -> set[str]:
         return {name for (name,) in self._db.query(f"SELECT name FROM runs {condition}")}

@@ -64,7 +64,7 @@ class Frozen:
 
 
 def is_frozen(path: Path) -> bool:
-    return path.name.endswith((".jsonl", ".jsonl.gz"))
+    return path.name.lower().endswith((".jsonl", ".jsonl.gz"))
 
 
 def read_frozen(path: Path) -> Frozen:

@@ -11,6 +11,11 @@ _HALF_A_TOKEN = re.compile(r"(?:t|tr|tru|f|fa|fal|fals|n|nu|nul|-)?\s*+\Z")
 _HALF_A_NUMBER = re.compile(r"(?<=\d)(?:\.|[eE][-+]?)\s*+\Z")
 _HALF_AN_ESCAPE = re.compile(r"\\?(?:u[\da-fA-F]{0,4})?\s*+\Z")
 _TEXT = re.compile(r"\S")
+_HABITS = {
+    "it allows no comments": re.compile(r"#|//|/\*"),
+    "remove the Markdown fence": re.compile("```"),
+    "text goes in plain double quotes": re.compile("['“”]"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,10 @@ def fault_in(text: str, start: int, error: Exception, *, in_array: bool) -> Faul
     cause = f"not valid JSON ({error.msg.removesuffix(' starting at').removesuffix(' at')})"
     if not _TEXT.search(text, end) and _stops_short(text, error):
         cause += f"; is the {'file' if whole else 'last line'} cut off?"
+    elif habit := next((h for h, sign in _HABITS.items() if sign.match(text, error.pos)), None):
+        cause = f"not valid JSON ({habit})"
+    elif text.startswith(("}", "]"), error.pos) and text[start : error.pos].rstrip().endswith(","):
+        cause = "not valid JSON (remove the comma before the closing bracket)"
     elif error.pos > end:
         cause = "not valid JSON (the line ends before its object does)"
     at = min(error.pos, end, len(text.rstrip())) if whole else start

@@ -96,7 +96,7 @@ def _scan(text: str, file: str) -> Iterator[Record | Problem]:
             yield Problem("expected a JSON object, {...}", file, line)
             if not in_array and (position := text.find("\n", position)) < 0:
                 return
-        elif _is_too_deep(value):
+        elif is_too_deep(value):
             yield Problem(TOO_DEEP, file, line)
         else:
             yield Record(value, file, line)
@@ -116,8 +116,8 @@ def _after_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _is_too_deep(record: dict[str, Any]) -> bool:
-    level: list[Any] = [record]
+def is_too_deep(value: dict[str, Any] | list[Any]) -> bool:
+    level: list[Any] = [value]
     for _ in range(MAX_DEPTH):
         parts = (each.values() if isinstance(each, dict) else each for each in level)
         level = [each for part in parts for each in part if isinstance(each, (dict, list))]

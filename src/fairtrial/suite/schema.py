@@ -1,6 +1,7 @@
 """The keys of a suite file. Arms and checks bring their own."""
 
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import (
     AfterValidator,
@@ -30,7 +31,9 @@ def _tag_table(tags: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(_printable)]
-Tags = Annotated[dict[str, OneOrMore[str]], BeforeValidator(_tag_table)]
+# Two values that look alike are one row of a report.
+_TagValue = Annotated[str, AfterValidator(lambda value: normalize("NFC", value.strip()))]
+Tags = Annotated[dict[str, OneOrMore[_TagValue]], BeforeValidator(_tag_table)]
 TextFiles = dict[WorkspacePath, Annotated[str, BeforeValidator(lambda v: "" if v is None else v)]]
 # An importer may hand over a `File`, which need not be text.
 _Content = WrapValidator(lambda v, text: v if isinstance(v, File) else text("" if v is None else v))

@@ -10,6 +10,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, TypeVar
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
@@ -42,9 +43,12 @@ class Place:
 
     def find(self, written: str | Path) -> Path:
         path = os.path.expanduser(written)
-        if self.near is not None and (self.near / path).exists():
-            return Path(os.path.abspath(self.near / path))
-        return Path(os.path.abspath(self.folder / path))
+        # macOS may store an accent as a character of its own, which an editor does not type.
+        spellings = dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)])
+        tried = (
+            folder / name for folder in (self.near, self.folder) if folder for name in spellings
+        )
+        return Path(os.path.abspath(next(filter(os.path.exists, tried), self.folder / path)))
 
 
 def place_of(info: ValidationInfo) -> Place:

@@ -82,7 +82,7 @@ def _layout(text: str, columns: Sequence[str], path: Path) -> _Layout:
     if first.startswith(("{", "[")):
         raise refuse(path, "this looks like JSON; read it with `from: jsonl`", 1)
     cause = f"found no header with a '{columns[0]}' column; the file starts with {first[:80]!r}"
-    raise refuse(path, f"{cause}, and the columns are {', '.join(sorted(columns))}", 1)
+    raise refuse(path, f"{cause}, and the columns should be {', '.join(columns)}", 1)
 
 
 def _all_rows(text: str, layout: _Layout, path: Path) -> list[Row]:
@@ -130,7 +130,9 @@ def _records(rows: Sequence[Row], text: str, path: Path, problems: Problems) -> 
     width = max(index for index, name in enumerate(names, 1) if name)
     if body and all(_RULE.fullmatch(cell) for cell in body[0][1] if cell):
         body = body[1:]  # under the header of a Markdown table
-    if body and not text.endswith("\n") and _stops_short(body, width):
+    if body and body[-1][1] == ["```"]:
+        body.pop()  # it was copied from a chat with its fence
+    elif body and not text.endswith("\n") and _stops_short(body, width):
         line, cells = body.pop()
         cause = f"the last row has {len(cells)} of {width} cells; is the last line cut off?"
         problems.add(Problem(cause, file, line))

@@ -10,7 +10,8 @@ from fairtrial.core.errors import Problem
 from fairtrial.core.files import File, Files
 from fairtrial.core.job import MIB
 from fairtrial.core.keys import key_of
-from fairtrial.suite.reading import read_folder, read_text, refuse, shown
+from fairtrial.suite.reading import read_file, read_folder, read_text, refuse, shown
+from fairtrial.suite.yaml_values import front_matter_fields
 
 MANIFEST = "SKILL.md"
 SUITE_NAMES = frozenset({"fairtrial.yaml", "fairtrial.yml", ".fairtrial"})
@@ -69,10 +70,17 @@ def read_skill(path: Path, private: Iterable[Path] = ()) -> Skill:
     # A store may well hold a whole skill; it hides nothing of a skill that was asked for by name.
     hidden = {real for real in map(_real, [*private, folder / "evals"]) if not _within(root, real)}
     reader = _Reader(root, hidden - {_real(folder / MANIFEST)})
-    files = dict(sorted(reader.read(folder, (root,)).items()))
     text = read_text(folder / MANIFEST, _MAX_TEXT_BYTES)
+    files = dict(sorted(reader.read(folder, (root,)).items()))
     faults = (Problem(cause, shown(folder / MANIFEST)) for cause in _faults(text, folder.name))
     return Skill(folder, files, text, (*map(str, faults), *reader.warnings))
+
+
+def declared(text: str, key: str) -> str | None:
+    """A text value in the front matter of a SKILL.md, such as `name`; None if it cannot be read."""
+    match = FRONT_MATTER.match(text)
+    value = (front_matter_fields(match[1]) or {}).get(key) if match else None
+    return value if isinstance(value, str) else None
 
 
 @dataclass(slots=True)
@@ -109,8 +117,7 @@ class _Reader:
         if target.is_dir():
             inside = self.read(target, (*entered, target))
             return {f"{name}/{path}": file for path, file in inside.items()}
-        file = read_folder(target.parent, lambda path: path != target).get(target.name)
-        return {name: file} if file else {}
+        return {name: read_file(target)}
 
 
 def _real(path: Path) -> Path:
@@ -132,23 +139,18 @@ def _text_of(file: File) -> str | None:
 
 def _faults(text: str, folder_name: str) -> list[str]:
     """Where SKILL.md departs from the Agent Skills format. Agents may still load it."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     match = FRONT_MATTER.match(text)
     if match is None:
         return ["no front matter with 'name' and 'description'; agents may not find the skill"]
-    try:
-        fields = YAML(typ="base").load(match[1])
-    except (YAMLError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict):
+    if (fields := front_matter_fields(match[1])) is None:
         return ["the front matter is not a YAML mapping; quote any value that holds ': '"]
     name, description = fields.get("name"), fields.get("description")
     faults = []
     if not name:
         faults.append("the front matter has no 'name'")
-    elif not (isinstance(name, str) and _NAME.fullmatch(name)):
+    elif not isinstance(name, str):
+        faults.append("the name should be text")
+    elif not _NAME.fullmatch(name):
         faults.append(f"the name '{name}' should be 1 to 64 of a-z, 0-9 and single hyphens")
     elif name != folder_name:
         faults.append(f"the name '{name}' should be that of its folder, '{folder_name}'")

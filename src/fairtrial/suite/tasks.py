@@ -80,7 +80,7 @@ class TaskReader:
         names = glob.glob(entry.value, root_dir=self._place.folder, recursive=True)
         found = [literal] if literal.exists() else sorted(map(self._place.find, names))
         if literal.is_dir():
-            found = sorted(p for p in literal.rglob("*") if p.suffix in (".yaml", ".yml"))
+            found = sorted(p for p in literal.rglob("*") if _ending(p) in (".yaml", ".yml"))
         paths = [path for path in found if path.is_file() and path not in self._place.private]
         if not paths:
             raise InputError(entry.problem(f"no task file matches '{entry.value}'"))
@@ -89,7 +89,7 @@ class TaskReader:
                 continue
             self.sources[path] = None
             with self._problems.gathered(entry):
-                if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+                if _ending(path) in (".csv", ".tsv"):
                     raise refuse(path, "a table of tasks is read with {from: csv, path: ...}")
                 if is_frozen(path):
                     self._read_minted(path, replace(self._place, near=path.parent))
@@ -212,3 +212,7 @@ class TaskReader:
         if check := self._problems.validate(model, spot, place):
             self.sources.update(dict.fromkeys(check.sources()))
         return check
+
+
+def _ending(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix

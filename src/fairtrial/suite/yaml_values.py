@@ -3,7 +3,7 @@
 Values are built from the parser's events, so a limit is met before the memory is spent.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -53,6 +53,14 @@ def parse_yaml(text: str, file: str) -> tuple[Any, int]:
     return documents[0] if len(documents) == 1 else documents, documents.lines[0]
 
 
+def front_matter_fields(text: str) -> Mapping[str, Any] | None:
+    """The YAML that opens a Markdown file. None unless it is a mapping, within the limits."""
+    with suppress(InputError):
+        fields, _ = parse_yaml(text, "")
+        return fields if isinstance(fields, dict) else None
+    return None
+
+
 def _has_too_many_values(text: str) -> bool:
     """libyaml counts in a second what ruamel reads in a minute, but it knows only YAML 1.1."""
     import yaml
@@ -74,6 +82,10 @@ def _not_yaml(error: MarkedYAMLError, text: str, file: str) -> Problem:
     cause = f"not valid YAML: {error.problem}"
     if "'\\t'" in cause:
         cause = "not valid YAML: a tab is used to indent; use spaces"
+    elif "'`'" in cause:
+        cause += "; remove a Markdown fence, and quote text that starts with `"
+    elif ":\xa0" in text or "\n\xa0" in text:
+        cause += "; the file has no-break spaces, which YAML does not take for spaces"
     elif "mapping values are not allowed" in cause:
         cause += "; check the indentation, and put text that holds ': ' in quotes"
     elif error.context and error.context_mark:

@@ -10,6 +10,7 @@ from fairtrial.arms.agents import adapter_for
 from fairtrial.arms.agents.access import access_for
 from fairtrial.arms.agents.adapter import Failure, Reading, Setup
 from fairtrial.arms.agents.installed import Installed
+from fairtrial.arms.agents.soundness import sound_reading
 from fairtrial.arms.agents.workspace import (
     Placement,
     is_described,
@@ -192,12 +193,7 @@ class AgentArm(BaseArm):
 
     def _read(self, ended: Attempt, result: JobResult) -> Reading:
         lines = "\n".join([ended.reply, *map(decode, result.collected.values())])
-        try:
-            return self.adapter.read(self._setup, lines, ended.stderr)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            # A new release may change the stream. The attempt was paid for, so it is still kept.
-            detail = f"the agent's output could not be read: {error!r}"
-            return Reading(failure=Failure(Outcome.SETUP_FAILURE, detail))
+        return sound_reading(self.adapter, self._setup, lines, ended.stderr)
 
     def _transcript(self, reading: Reading, *, started: bool) -> Transcript | None:
         if self.adapter.program.skills_folder is None:  # plain text shows no tools

@@ -82,7 +82,8 @@ class Placement:
         self._files = {
             f"{place}/{path}": file
             for place, skill in self._skills.items()
-            for path, file in skill.files.items()
+            # Agents read UTF-8 alone, and miss front matter that follows a byte-order mark.
+            for path, file in {**skill.files, MANIFEST: File.of(skill.text)}.items()
         }
 
     def prepared(self, job: Job, sandbox: Sandbox) -> Job:

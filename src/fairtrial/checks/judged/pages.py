@@ -7,11 +7,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from fairtrial.core.files import Workspace
 from fairtrial.core.protocols import Sandbox
+from fairtrial.suite.yaml_values import front_matter_fields
 from fairtrial.wiki import markup
 from fairtrial.wiki.pages import is_page, is_raw, text_of
 
@@ -88,11 +86,9 @@ def is_candidate(path: str, root: str | None) -> bool:
 def _fields(front: str) -> dict[str, Any]:
     # Unquoted wikilinks are common in `sources`, and are not valid in every YAML list.
     front = re.sub(r"(?<![\"'])\[\[[^\[\]\n\"]+\]\](?![\"'])", r'"\g<0>"', front)
-    try:
-        fields = YAML(typ="base").load(front)
-    except (YAMLError, RecursionError, TypeError):
-        fields = dict(re.findall(r"^(type|updated|sources):[ \t]*(.*)$", front, re.M))
-    return fields if isinstance(fields, dict) else {}
+    if (fields := front_matter_fields(front)) is not None:
+        return {key: value for key, value in fields.items() if value is not None}
+    return dict(re.findall(r"^(type|updated|sources):[ \t]*(.*)$", front, re.M))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -39,6 +39,7 @@ class Connection:
         self._patience = _patience()
         self._client: Client
         self._address = ""
+        self._opening: asyncio.Task[Any] | None = None
         self._opened = AsyncExitStack()
         self._lock = threading.Lock()
         self._waits: set[concurrent.futures.Future[Any]] = set()
@@ -94,6 +95,7 @@ class Connection:
                 self._waits.discard(wait)
 
     async def _open(self, address: str | None, threads: int, folder: Path) -> None:
+        self._opening = asyncio.current_task()
         self._opened.enter_context(_quiet())
         security, expected = None, 1
         if address is None:
@@ -208,6 +210,8 @@ class Connection:
             await asyncio.wait_for(self._client.close(), _FAREWELL_SECONDS)
 
     async def _close(self) -> None:
+        if self._opening:  # An interrupted start first takes back its own half.
+            await asyncio.wait([self._opening], timeout=_FAREWELL_SECONDS)
         for task in list(self._background):
             task.cancel()
         try:

@@ -35,7 +35,7 @@ class Local:
 async def local_cluster(threads: int, folder: Path) -> AsyncIterator[Local]:
     # Whoever reaches a scheduler can run code outside the sandbox, and an arm reaches loopback.
     security = Security.temporary()
-    with dask.config.set({**_NO_PAGES, "temporary-directory": str(folder)}):
+    with dask.config.set(_NO_PAGES):
         scheduler = Scheduler(
             host=HOST,
             port=0,

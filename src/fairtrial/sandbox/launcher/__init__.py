@@ -1,11 +1,14 @@
 """The small program that prepares, supervises and reports on one job.
 
-It is process 1 inside bubblewrap, and the watchdog without it. Unless a warm worker forks it, it
+It is process 1 inside bubblewrap, and the watchdog without it. Unless it is a warm worker, it
 starts once per job. It gets its code over a pipe, so its modules import only each other and the
 quickest of the standard library: no `typing`, `dataclasses`, `pathlib`, `re`, `shutil` or `signal`.
 """
 
-MODULES = ("messages", "folders", "changes", "linux", "census", "meter", "supervisor", "main")
+MODULES = (
+    *("messages", "folders", "changes", "linux"),
+    *("census", "meter", "program", "supervisor", "main"),
+)
 """Each imports only those before it."""
 
-WORKER_MODULES = (*MODULES, "namespaces", "worker")
+WORKER_MODULES = (*MODULES, "namespaces", "template", "worker")

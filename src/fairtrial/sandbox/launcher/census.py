@@ -108,7 +108,7 @@ class LinuxCensus(Census):
 
 
 class NamespaceCensus(LinuxCensus):
-    """For process 1 of a namespace, where every other process is the job's."""
+    """For a /proc in which every process but the first is the job's."""
 
     def kill_all(self) -> None:
         if os.getpid() != 1:

@@ -17,6 +17,7 @@ class Kernel:
         self._libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
         self._header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
         self._sets = (ctypes.c_uint32 * 6)()
+        self._keyctl = KEYCTL_BY_MACHINE.get(os.uname().machine)
 
     def adopt_orphans(self) -> None:
         self._prctl(PR_SET_CHILD_SUBREAPER, 1)
@@ -51,16 +52,20 @@ class Kernel:
 
         The launcher keeps the right to read, so that it can measure folders that the job locks.
         """
-        if keyctl := KEYCTL_BY_MACHINE.get(os.uname().machine):
-            # The session's keyring belongs to no namespace, and would be shared with the user.
-            self._libc.syscall(keyctl, KEYCTL_JOIN_SESSION_KEYRING, None)
-        capability = 0
-        while self._prctl(PR_CAPBSET_DROP, capability):
-            capability += 1
-        bounded = capability > CAP_DAC_READ_SEARCH
+        bounded = self._leave_nothing_to_inherit()
         dropped = (bounded and self._hold_only(1 << CAP_DAC_READ_SEARCH)) or self._hold_only(0)
         if not dropped or not self._prctl(PR_SET_DUMPABLE, 0):
             raise OSError(ctypes.get_errno(), "cannot drop privileges")
+
+    def _leave_nothing_to_inherit(self) -> bool:
+        """Whether the bounding set of capabilities could be emptied."""
+        if self._keyctl:
+            # The session's keyring belongs to no namespace, and would be shared with the user.
+            self._libc.syscall(self._keyctl, KEYCTL_JOIN_SESSION_KEYRING, None)
+        capability = 0
+        while self._prctl(PR_CAPBSET_DROP, capability):
+            capability += 1
+        return capability > CAP_DAC_READ_SEARCH
 
     def _hold_only(self, capabilities: int) -> bool:
         self._sets[0] = self._sets[1] = capabilities  # Effective and permitted; none inheritable.

@@ -3,12 +3,12 @@
 import marshal
 import os
 import sys
-from _collections_abc import Callable
 
 from fairtrial.sandbox.launcher.changes import MOST_BYTES, changes_since, snapshot
 from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, read_all, remove
 from fairtrial.sandbox.launcher.linux import Kernel
 from fairtrial.sandbox.launcher.messages import Order, Report
+from fairtrial.sandbox.launcher.program import Executed, Program
 from fairtrial.sandbox.launcher.supervisor import Abandoned, Supervisor
 
 OVERLAY_FROM = 2000
@@ -34,13 +34,13 @@ def main(fields: dict[str, object]) -> None:
 def carry_out(order: Order) -> Report:
     os.umask(0o022)
     _prepare(order)
-    return supervise(order)
+    return supervise(order, Executed(order.channel))
 
 
-def supervise(order: Order, execute: Callable[[], None] | None = None) -> Report:
+def supervise(order: Order, program: Program) -> Report:
     """Run the program in folders that are laid, and read back what it left."""
     before = snapshot(order.workspace) if order.track_changes else {}
-    report = Supervisor(order, execute).run()
+    report = Supervisor(order, program).run()
     if order.track_changes:
         layer = order.layers[order.workspace]
         report.changes, complete = changes_since(before, order.workspace, layer, order.base)

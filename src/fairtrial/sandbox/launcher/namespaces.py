@@ -1,5 +1,6 @@
 """The walls that a warm worker puts around each of its jobs."""
 
+import _signal  # type: ignore[import-not-found]
 import ctypes
 import os
 from _socket import AF_INET, SOCK_DGRAM, socket
@@ -16,11 +17,13 @@ from fairtrial.sandbox.launcher.linux import (
     Kernel,
 )
 
-CLONE3, SIGCHLD = 435, 17
+CLONE_VM = 0x100
 NEW_UTS, NEW_IPC, NEW_USER, NEW_PID, NEW_NET = (1 << bit for bit in range(26, 31))
+ALL_BUT_USER = CLONE_NEWNS | NEW_UTS | NEW_IPC | NEW_PID | NEW_NET
 MS_REC, MS_PRIVATE, MNT_DETACH = 1 << 14, 1 << 18, 2
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 PROC = MS_NOSUID | MS_NODEV | MS_NOEXEC
+STACK_BYTES = 1 << 16
 
 
 class Namespaces(Kernel):
@@ -29,47 +32,79 @@ class Namespaces(Kernel):
     def __init__(self, started_by_root: bool) -> None:
         super().__init__()
         self._started_by_root = started_by_root
-        self._locked = ctypes.PyDLL(None, use_errno=True)  # Its calls keep the interpreter lock.
-        everything = CLONE_NEWNS | NEW_UTS | NEW_IPC | NEW_USER | NEW_PID | NEW_NET
-        self._clone_args = (ctypes.c_uint64 * 8)(everything, 0, 0, 0, SIGCHLD)
         self._loopback_up = b"lo".ljust(16, b"\0") + bytes(ctypes.c_short(IFF_UP)) + bytes(22)
         self._identity = {
-            "setgroups": b"deny",
-            "uid_map": b"%d %d 1" % (os.getuid(), os.getuid()),
-            "gid_map": b"%d %d 1" % (os.getgid(), os.getgid()),
+            b"setgroups": b"deny",
+            b"uid_map": b"%d %d 1" % (os.getuid(), os.getuid()),
+            b"gid_map": b"%d %d 1" % (os.getgid(), os.getgid()),
         }
+        # Root owns the kernel's settings, and needs no capability to alter them.
+        self._job_proc = ctypes.c_ulong(PROC | (MS_RDONLY if started_by_root else 0))
+        self._home: dict[int, int] = {}
+        self._stack = (ctypes.c_char * STACK_BYTES)()
         # A function is looked up on first use, which every fork would otherwise repeat.
-        _ = self._libc.ioctl, self._libc.prctl, self._libc.capset, self._libc.syscall
+        _ = self._libc.setns, self._libc.prctl, self._libc.capset, self._libc.syscall
 
     def prepare_worker(self) -> None:
-        _checked(self._libc.unshare(CLONE_NEWNS), "unshare")
+        """Go on as process 1 of namespaces that the worker owns, and so may come back to."""
+        _checked(self._libc.unshare(CLONE_NEWNS | NEW_PID), "unshare")
+        if worker := os.fork():
+            os._exit(bool(os.waitpid(worker, 0)[1]))
         self.mount("", "/", "", MS_REC | MS_PRIVATE)
-        # A job can be given a /proc only if the worker has one with no part covered. Ordinary
-        # users are refused this mount, and do not need it: bubblewrap covers what they can write.
-        self._mount("/proc", PROC, b"proc")
+        # A job can be given a /proc only if the worker has one with no part covered.
+        self.mount("proc", "/proc", "proc", PROC)
         self.volunteer_for_oom()
         if self._started_by_root:
             self.protect_devices()
 
-    def fork(self) -> int:
-        """As `os.fork`, but the child is process 1 of new namespaces of every kind."""
-        size = ctypes.c_size_t(ctypes.sizeof(self._clone_args))
-        return _checked(self._locked.syscall(ctypes.c_long(CLONE3), self._clone_args, size), "fork")
+    def settle(self) -> None:
+        """Close our memory to others, and note the namespaces that `renew` starts from."""
+        for kind, name in ((CLONE_NEWNS, "mnt"), (NEW_PID, "pid")):
+            self._home[kind] = os.open(f"/proc/self/ns/{name}", os.O_RDONLY)
+        if not self._prctl(PR_SET_DUMPABLE, 0):
+            raise OSError(ctypes.get_errno(), "cannot protect the worker's memory")
+        _signal.signal(_signal.SIGINT, _signal.SIG_IGN)  # A keeper must inherit no handler.
 
-    def furnish(self) -> None:
-        """Give new namespaces their user, /proc, terminals and loopback."""
-        for name, content in self._identity.items():
-            descriptor = os.open(f"/proc/self/{name}", os.O_WRONLY)
-            os.write(descriptor, content)
-            os.close(descriptor)
-        # Root owns the kernel's settings, and needs no capability to alter them.
-        self.mount("proc", "/proc", "proc", PROC | (MS_RDONLY if self._started_by_root else 0))
+    def renew(self) -> None:
+        """Leave the last job's namespaces for new ones, with terminals and a loopback."""
+        for kind, descriptor in self._home.items():
+            _checked(self._libc.setns(descriptor, kind), "setns")
+        _checked(self._libc.unshare(ALL_BUT_USER), "unshare")
         terminals = "newinstance,ptmxmode=0666,mode=620"
         self.mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, terminals)
         probe = socket(AF_INET, SOCK_DGRAM)
         request = ctypes.c_ulong(SIOCSIFFLAGS)
         _checked(self._libc.ioctl(probe.fileno(), request, self._loopback_up), "loopback")
         probe.close()
+
+    def start_keeper(self) -> int:
+        """Process 1 of the new namespaces, whose death ends all the others. It only sleeps.
+
+        To save a fork it shares our memory, which a job cannot reach through it: the keeper is
+        not dumpable, and is in a user namespace above the job's.
+        """
+        stack = ctypes.c_void_p(ctypes.addressof(self._stack) + STACK_BYTES - 64 & ~63)
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)  # So the kernel reaps its orphans.
+        keeper = self._libc.clone(self._libc.pause, stack, CLONE_VM | _signal.SIGCHLD, None)
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
+        return _checked(keeper, "clone")
+
+    def join(self, keeper: int) -> None:
+        """Enter the namespaces of the process that this descriptor refers to."""
+        _checked(self._libc.setns(keeper, ALL_BUT_USER), "setns")
+
+    def confine(self) -> None:
+        """Give this process the job's /proc, a user namespace of its own, and no capability."""
+        own = os.open(b"/proc/self", os.O_RDONLY)  # The new /proc may be read-only.
+        _checked(self._libc.mount(b"proc", b"/proc", b"proc", self._job_proc, None), "/proc")
+        _checked(self._libc.unshare(NEW_USER), "unshare")
+        for name, content in self._identity.items():
+            descriptor = os.open(name, os.O_WRONLY, dir_fd=own)
+            os.write(descriptor, content)
+            os.close(descriptor)
+        os.close(own)
+        if not (self._leave_nothing_to_inherit() and self._hold_only(0)):
+            raise OSError(ctypes.get_errno(), "cannot drop privileges")
 
     def mount_memory(self, target: str) -> None:
         self.mount("tmpfs", target, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755")
@@ -89,11 +124,6 @@ class Namespaces(Kernel):
 
     def unmount(self, target: str) -> None:
         _checked(self._libc.umount2(os.fsencode(target), MNT_DETACH), f"unmount {target}")
-
-    def become_ordinary(self) -> None:
-        """Do to a fork of a sealed launcher what `exec` would."""
-        if not (self._hold_only(0) and self._prctl(PR_SET_DUMPABLE, 1)):
-            raise OSError(ctypes.get_errno(), "cannot drop privileges")
 
     def mount(self, source: str, target: str, kind: str, flags: int, options: str = "") -> None:
         names = source.encode(), os.fsencode(target), kind.encode()

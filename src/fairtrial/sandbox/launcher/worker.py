@@ -1,28 +1,28 @@
 """A warm worker: a Python that has loaded what its jobs need, and forks for each in turn.
 
-    worker      never reads an order or a report, so no fork finds another job in its memory
-      launcher  process 1 of the job's namespaces: says READY, reads the order, reports
-        program returns from `main`, and goes on as `python -c` would
+    worker       makes each job's namespaces and folders, says READY, reads the order, reports
+      keeper     process 1 of the job's namespaces
+      template   never sees an order or a report, so no fork finds another job in its memory
+        program  returns from `main`, and goes on as `python -c` would
 
-A launcher that fails takes the worker with it, since the pipes may hold half a message.
+A fork pays for each page that it touches, so all that can be is done in the worker, which forks
+only once. If it fails it ends, since the pipes may hold half a message, and the rest end with it.
 """
 
-import _signal  # type: ignore[import-not-found]
 import gc
 import marshal
 import os
 import sys
+from _socket import AF_UNIX, SOCK_SEQPACKET, socket, socketpair
 from types import CodeType
 
 from fairtrial.sandbox.launcher.folders import lay
 from fairtrial.sandbox.launcher.main import supervise
 from fairtrial.sandbox.launcher.messages import READY, Order, Report, Warmup, receive, send
 from fairtrial.sandbox.launcher.namespaces import Namespaces
-from fairtrial.sandbox.launcher.supervisor import Abandoned, file_size_backstop
-
-
-class InProgram(BaseException):
-    """Unwinds the launcher's frames in the fork that becomes the program."""
+from fairtrial.sandbox.launcher.program import file_size_backstop
+from fairtrial.sandbox.launcher.supervisor import Abandoned
+from fairtrial.sandbox.launcher.template import Forked, serve
 
 
 def main(fields: dict[str, object], loaded_at_start: set[str]) -> CodeType:
@@ -34,20 +34,22 @@ def main(fields: dict[str, object], loaded_at_start: set[str]) -> CodeType:
     for name in sys.modules.keys() - loaded_at_start:
         del sys.modules[name]  # Or they would stand in for a workspace's modules of these names.
     program = _warm_up(kernel, warmup)
-    # Toolchains that are installed in such a place as /tmp.
-    kept = {at: [f"{at}/{name}" for name in os.listdir(at)] for at in warmup.places.values()}
+    _cycle = sys._getframe()  # Or each fork would free our locals, and copy every page of theirs.
     gc.collect()
     gc.freeze()  # A collection in a fork would copy every page.
-    while launcher := kernel.fork():
-        if os.waitpid(launcher, 0)[1]:
-            os._exit(1)
-    try:
-        _launch(kernel, warmup, kept)
-    except InProgram:
+    to_template, to_worker = socketpair(AF_UNIX, SOCK_SEQPACKET)
+    template = os.fork()
+    if not template:
+        to_template.close()
+        serve(kernel, to_worker, warmup.places["workspace"])
         return program
+    to_worker.close()
+    try:
+        _work(kernel, warmup, to_template)
     except (Abandoned, EOFError, BrokenPipeError):
-        os._exit(1)
-    os._exit(0)
+        os.kill(template, 9)
+        os.waitpid(template, 0)  # So that the jobs' CPU time is counted as fairtrial's.
+    os._exit(1)
 
 
 def _warm_up(kernel: Namespaces, warmup: Warmup) -> CodeType:
@@ -64,13 +66,25 @@ def _warm_up(kernel: Namespaces, warmup: Warmup) -> CodeType:
     return compile(warmup.program, "<string>", "exec", dont_inherit=True)
 
 
-def _launch(kernel: Namespaces, warmup: Warmup, kept: dict[str, list[str]]) -> None:
-    kernel.furnish()
-    kernel.mount_memory(warmup.scratch)
-    for name, place in warmup.places.items():
-        os.mkdir(f"{warmup.scratch}/{name}")
-        kernel.cover(place, f"{warmup.scratch}/{name}", kept[place])
-    os.write(1, READY)
+def _work(kernel: Namespaces, warmup: Warmup, template: socket) -> None:
+    kernel.settle()
+    # Toolchains that are installed in such a place as /tmp.
+    kept = {at: [f"{at}/{name}" for name in os.listdir(at)] for at in warmup.places.values()}
+    while True:
+        kernel.renew()
+        kernel.mount_memory(warmup.scratch)
+        for name, place in warmup.places.items():
+            os.mkdir(f"{warmup.scratch}/{name}")
+            kernel.cover(place, f"{warmup.scratch}/{name}", kept[place])
+        program = Forked(kernel, template)
+        os.write(1, READY)
+        report = _carry_out(kernel, program)
+        send(1, marshal.dumps(vars(report)))
+        if report.fault:
+            raise Abandoned
+
+
+def _carry_out(kernel: Namespaces, program: Forked) -> Report:
     order = Order()
     vars(order).update(marshal.loads(receive(0)))
     try:
@@ -80,22 +94,8 @@ def _launch(kernel: Namespaces, warmup: Warmup, kept: dict[str, list[str]]) -> N
             usage = os.statvfs(order.scratch)
             given = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
             kernel.resize(order.scratch, given + file_size_backstop(order.disk))
-        kernel.seal()
-        report = supervise(order, lambda: _become_program(kernel, order))
+        return supervise(order, program)
     except (OSError, ValueError) as error:
         report = Report()
         report.fault = str(error)
-    send(1, marshal.dumps(vars(report)))
-
-
-def _become_program(kernel: Namespaces, order: Order) -> None:
-    """Leave the process as a new interpreter would find it."""
-    _signal.set_wakeup_fd(-1)
-    _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
-    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
-    _signal.signal(_signal.SIGPIPE, _signal.SIG_IGN)
-    _signal.signal(_signal.SIGXFSZ, _signal.SIG_IGN)
-    os.closerange(4 if order.channel else 3, 1024)
-    kernel.become_ordinary()
-    vars(order).clear()
-    raise InProgram
+        return report

@@ -11,7 +11,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.files import File, Files
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.importers.pool import Foreign
-from fairtrial.suite.reading import read_folder, read_text, refuse, shown
+from fairtrial.suite.reading import read_file, read_folder, read_text, refuse, shown
 from fairtrial.suite.records import DECODER, read_records
 from fairtrial.suite.settings import OneOrMore, Place, WorkspacePath
 
@@ -127,7 +127,5 @@ def _inputs(name: str, evals: Path, spot: Spot) -> Files:
         below = read_folder(path, lambda each: each.resolve() == evals.resolve())
         return {f"{name}/{inner}": file for inner, file in below.items()}
     else:
-        real = path.resolve()
-        found = read_folder(real.parent, lambda each: each != real)
-        return {name: found[real.name]} if found else {}
+        return {name: read_file(path)} if path.is_file() else {}
     raise InputError(spot.problem(f"the file '{name}' {cause}"))

@@ -71,11 +71,8 @@ def _task(row: Record, number: int) -> dict[str, object]:
 
 def _tag(value: object) -> list[str]:
     values = value if isinstance(value, list) else [value]
-    return [
-        each.strip() if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
-        for each in values
-        if not _is_blank(each)
-    ]
+    filled = (each for each in values if not _is_blank(each))
+    return [v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in filled]
 
 
 def _is_blank(value: object) -> bool:

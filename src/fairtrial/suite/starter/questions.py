@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
-from fairtrial.suite.skill import FRONT_MATTER, Skill
+from fairtrial.suite.skill import FRONT_MATTER, Skill, declared
 
 _MOST = 8
 _BLANK = "____"
@@ -30,12 +27,7 @@ class Question:
 
 def purpose_of(text: str) -> str:
     """The skill's description, by which an agent decides whether to load it."""
-    match = FRONT_MATTER.match(text)
-    try:
-        fields = YAML(typ="base").load(match[1]) if match else None
-    except (YAMLError, RecursionError):
-        return ""
-    return " ".join(str(fields.get("description", "")).split()) if isinstance(fields, dict) else ""
+    return " ".join((declared(text, "description") or "").split())
 
 
 def questions_from(skill: Skill) -> list[Question]:

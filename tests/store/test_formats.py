@@ -1,0 +1,111 @@
+"""Stores of other releases. `scripts/make-store-fixture` made the one of format 1."""
+
+import json
+import os
+import shutil
+import sqlite3
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import fairtrial
+from fairtrial.cli.commands import build_app
+from fairtrial.cli.formats import RunFormat
+from fairtrial.core.keys import digest
+from fairtrial.store import Store
+from fairtrial.store.database import FORMAT_VERSION
+
+FIXTURE = Path(__file__).with_name("format-1")
+PRINTED = json.loads((FIXTURE / "printed.json").read_text())
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    copy = shutil.copytree(FIXTURE, tmp_path / "a store? é#")
+    monkeypatch.chdir(copy)
+    return copy / "store"
+
+
+def printed(line):
+    result = CliRunner().invoke(build_app(), [*line.split(), "--store", "store"])
+    assert result.exit_code == 0, result.exception
+    return result.stdout
+
+
+def as_far_as(old, new):
+    """The new value, less the keys that later releases have added."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_far_as(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, old, new))
+    return old if isinstance(old, float) and new == pytest.approx(old) else new
+
+
+@pytest.mark.parametrize("run", PRINTED)
+def test_each_run_of_format_1_reads_as_it_did_and_draws_in_every_form(folder, run):
+    now = {
+        "report": json.loads(printed(f"report --run {run} --format json")),
+        "export": [json.loads(line) for line in printed(f"export --run {run}").splitlines()],
+    }
+    assert as_far_as(PRINTED[run], now) == PRINTED[run]
+    task = now["export"][0]["task"]
+    assert now["export"][0]["prompt"] in printed(f"show {task} --run {run}")
+    for form in RunFormat:
+        assert now["export"][0]["arm"] in printed(f"report --run {run} --format {form}")
+
+
+def test_every_row_of_format_1_opens(folder):
+    with closing(sqlite3.connect(folder / "store.db")) as db, Store(folder) as store:
+        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        rows = {name: db.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables}
+        assert [name for name in rows if not rows[name]] == []
+        assert all(digest(zlib.decompress(data)) == name for name, data in rows["blobs"])
+        attempts = [store.attempt(row[0]) for row in rows["attempts"]]
+        assert any(each.attempt.transcript for each in attempts)
+        assert any(each.input.start.repo for each in attempts)
+        assert any(each.input.start.later for each in attempts)
+        assert all(store.reusable_finding(key) for _, key, usable, *_ in rows["findings"] if usable)
+        assert all(store.memo(key) == json.loads(value) for key, value in rows["memos"])
+        assert len(store.exposures()) == len(rows["exposures"])
+        assert [run.name for run in store.runs()] == list(PRINTED)
+    assert "A note" in printed("ledger")
+    assert "replayed" in printed("runs")
+
+
+def test_a_run_reuses_the_attempts_of_format_1(folder):
+    report = fairtrial.run(fairtrial.load("replayed.yaml", store=folder))
+    assert (report.run.dispatched, report.run.reused) == (0, 4)
+    assert (report.delta.fixed, report.delta.regressed) == ([], [])
+
+
+@pytest.mark.parametrize("ending", ["closed", "killed", "killed before its log was merged"])
+def test_a_store_from_a_newer_release_is_refused_untouched(folder, ending):
+    live = shutil.copytree(folder, folder.with_name("live"))
+    with closing(sqlite3.connect(live / "store.db", isolation_level=None)) as db:
+        db.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+        if "log" not in ending:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        db.execute("CREATE TABLE newer (x)")
+        if ending == "closed":
+            db.close()
+        shutil.copytree(live, folder, dirs_exist_ok=True)
+
+    def state():
+        # Any reader of a log rebuilds its index, which holds no data.
+        kept = [
+            file for file in folder.iterdir() if "log" not in ending or file.suffix != ".db-shm"
+        ]
+        return os.stat(folder).st_mtime_ns, {file.name: file.read_bytes() for file in kept}
+
+    before = state()
+    suite = fairtrial.load("replayed.yaml", store=folder)
+    for command in (fairtrial.run, fairtrial.dry_run, fairtrial.regrade, fairtrial.audit):
+        with pytest.raises(fairtrial.FairtrialError, match="format 2, from a newer fairtrial"):
+            command(suite)
+    with pytest.raises(fairtrial.FairtrialError, match="newer fairtrial"):
+        fairtrial.report(store=folder)
+    assert state() == before
