@@ -54,7 +54,7 @@ def test_links_are_replaced_by_their_content_or_left_out(folder):
         ("---\nname: slugs\n---\n", "no 'description'"),
         ("---\nname: My Slugs\ndescription: d\n---\n", "a-z"),
         ("---\nname: other\ndescription: d\n---\n", "its folder"),
-        ("---\nname: slugs\ndescription: use when: x\n---\n", "not a YAML mapping"),
+        ("---\nname: slugs\ndescription: use when: x\n---\n", "put text that holds ': ' in quotes"),
         (f"---\nname: slugs\ndescription: {'d' * 1025}\n---\n", "longer than 1024"),
     ],
 )

@@ -17,7 +17,7 @@ from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import LimitSettings, PriceSettings, SuiteSettings
-from fairtrial.suite.settings import Place
+from fairtrial.suite.settings import Place, as_text
 from fairtrial.suite.splits import with_splits
 from fairtrial.suite.steps import unknown_arms
 from fairtrial.suite.tasks import Registries, TaskReader
@@ -87,7 +87,7 @@ def load_suite(
     if repos.ids and limits.max_cells is None:
         limits = limits.model_copy(update={"max_cells": MATRIX_MAX_CELLS})
     return Suite(
-        name=settings.name or (path.parent.name if path.stem == "fairtrial" else path.stem),
+        name=settings.name or as_text(path.parent.name if path.stem == "fairtrial" else path.stem),
         path=path,
         store=store,
         tasks=tasks,

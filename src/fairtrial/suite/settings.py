@@ -45,10 +45,17 @@ class Place:
         path = os.path.expanduser(written)
         # macOS may store an accent as a character of its own, which an editor does not type.
         spellings = dict.fromkeys([path, normalize("NFC", path), normalize("NFD", path)])
+        # Names on disk are UTF-8 even where the locale says otherwise.
+        spellings |= dict.fromkeys([os.fsdecode(s.encode("utf-8", "replace")) for s in spellings])
         tried = (
             folder / name for folder in (self.near, self.folder) if folder for name in spellings
         )
         return Path(os.path.abspath(next(filter(os.path.exists, tried), self.folder / path)))
+
+
+def as_text(path: str | Path) -> str:
+    """A name on disk without stand-ins for undecodable bytes, which pydantic and SQLite refuse."""
+    return str(path).encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def place_of(info: ValidationInfo) -> Place:
@@ -58,7 +65,7 @@ def place_of(info: ValidationInfo) -> Place:
 def _existing(written: Path, info: ValidationInfo) -> Path:
     path = place_of(info).find(written)
     if not os.path.exists(path):
-        raise ValueError(f"'{written}' does not exist (looked for {path})")
+        raise ValueError(f"'{written}' does not exist (looked for {as_text(path)})")
     return path
 
 

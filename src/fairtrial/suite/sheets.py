@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 
 from fairtrial.core.errors import InputError, Problem
@@ -19,7 +19,7 @@ _HEADER_WITHIN = 100  # lines
 _LONGEST_HEADER = 100_000  # characters
 _LINE = re.compile(r".*\n|.+")
 _STATED_SEPARATOR = re.compile(r'\s*"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
-_RULE = re.compile(r":?-{3,}:?")
+_RULE = re.compile(r":?-+:?")
 
 Row = tuple[int, list[str]]
 
@@ -44,11 +44,15 @@ def read_rows(path: Path, columns: Sequence[str], problems: Problems) -> list[Re
     text = text.rstrip("\x00\x1a")
     with _cells_of_any_length(), within_memory(path):
         layout = _layout(text, columns, path)
+        too_many = refuse(path, f"holds more than the limit of {MAX_FIELDS:,} cells")
         if text.count(layout.separator) > MAX_FIELDS:
-            raise refuse(path, f"holds more than the limit of {MAX_FIELDS:,} cells")
+            raise too_many
         if text.count("\n") > MAX_RECORDS:
             raise refuse(path, f"holds more than the limit of {MAX_RECORDS:,} lines")
-        return list(_records(_all_rows(text, layout, path), text, path, problems))
+        rows = _all_rows(text, layout, path)
+        if len(rows) * len(rows[0][1]) > MAX_FIELDS:  # short rows are filled up
+            raise too_many
+        return list(_records(rows, text, path, problems))
 
 
 @contextmanager
@@ -117,7 +121,8 @@ def _rows(text: str, layout: _Layout, path: Path) -> Iterator[Row]:
     except csv.Error as error:
         cause = 'text follows a closing quote; quote the whole cell, and write each " in it as ""'
         if "end of data" in str(error):
-            cause = "a quote in this row never closes; close it, unless the file is cut off"
+            hint = "" if text.endswith("\n") else "; is the file cut off?"
+            cause = f"a quote in this row never closes{hint}"
         raise refuse(path, cause, line) from None
 
 
@@ -144,7 +149,7 @@ def _records(rows: Sequence[Row], text: str, path: Path, problems: Problems) -> 
             )
         elif column_name(cells[0]) != names[0] or list(map(column_name, cells)) != names:
             # A column with no name, such as pandas' index, is left out. So is the header again.
-            fields = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+            fields = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
             yield Record(fields, file, line)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fairtrial.core.errors import Problem
+from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import File, Files
 from fairtrial.core.job import MIB
 from fairtrial.core.keys import key_of
 from fairtrial.suite.reading import read_file, read_folder, read_text, refuse, shown
-from fairtrial.suite.yaml_values import front_matter_fields
+from fairtrial.suite.yaml_values import front_matter_fields, parse_front_matter
 
 MANIFEST = "SKILL.md"
 SUITE_NAMES = frozenset({"fairtrial.yaml", "fairtrial.yml", ".fairtrial"})
@@ -20,6 +20,7 @@ _MAX_TEXT_BYTES = 16 * MIB
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 _MAX_DESCRIPTION = 1024
+_NOT_UTF8 = (b"\xff\xfe", b"\xfe\xff", b"\0", b"-\0", b"\x1f\x8b")  # UTF-16, UTF-32 and gzip
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,10 @@ def read_skill(path: Path, private: Iterable[Path] = ()) -> Skill:
     reader = _Reader(root, hidden - {_real(folder / MANIFEST)})
     text = read_text(folder / MANIFEST, _MAX_TEXT_BYTES)
     files = dict(sorted(reader.read(folder, (root,)).items()))
-    faults = (Problem(cause, shown(folder / MANIFEST)) for cause in _faults(text, folder.name))
+    causes = _faults(text, folder.name)
+    if MANIFEST in files and files[MANIFEST].data.startswith(_NOT_UTF8):
+        causes.append("agents get the file as it is, and may not read it; save it as plain UTF-8")
+    faults = (Problem(cause, shown(folder / MANIFEST)) for cause in causes)
     return Skill(folder, files, text, (*map(str, faults), *reader.warnings))
 
 
@@ -142,8 +146,10 @@ def _faults(text: str, folder_name: str) -> list[str]:
     match = FRONT_MATTER.match(text)
     if match is None:
         return ["no front matter with 'name' and 'description'; agents may not find the skill"]
-    if (fields := front_matter_fields(match[1])) is None:
-        return ["the front matter is not a YAML mapping; quote any value that holds ': '"]
+    try:
+        fields = parse_front_matter(match[1])
+    except InputError as error:
+        return [f"the front matter cannot be read: {error.problems[0].cause}"]
     name, description = fields.get("name"), fields.get("description")
     faults = []
     if not name:

@@ -17,6 +17,7 @@ from fairtrial.core.job import MIB
 from fairtrial.suite.reading import MAX_DEPTH, MAX_FILE_BYTES, TOO_DEEP
 
 MAX_YAML_BYTES = 32 * MIB
+MAX_FRONT_MATTER = 100_000  # characters
 MAX_VALUES = 2_000_000
 """Keys too, and with every alias expanded."""
 
@@ -53,11 +54,20 @@ def parse_yaml(text: str, file: str) -> tuple[Any, int]:
     return documents[0] if len(documents) == 1 else documents, documents.lines[0]
 
 
+def parse_front_matter(text: str) -> Mapping[str, Any]:
+    """The YAML that opens a Markdown file. Raises InputError unless it is a mapping."""
+    if len(text) > MAX_FRONT_MATTER:
+        raise InputError(Problem(f"longer than the limit of {MAX_FRONT_MATTER:,} characters"))
+    fields, _ = parse_yaml(text, "")
+    if not isinstance(fields, dict):
+        raise InputError(Problem("not a YAML mapping of keys to values"))
+    return fields
+
+
 def front_matter_fields(text: str) -> Mapping[str, Any] | None:
-    """The YAML that opens a Markdown file. None unless it is a mapping, within the limits."""
+    """None where the front matter cannot be read."""
     with suppress(InputError):
-        fields, _ = parse_yaml(text, "")
-        return fields if isinstance(fields, dict) else None
+        return parse_front_matter(text)
     return None
 
 

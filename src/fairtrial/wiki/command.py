@@ -17,6 +17,10 @@ def lint_folder(folder: Path, *, as_json: bool) -> int:
     except OSError as error:
         print(_printable(f"error: {error.filename}: {error.strerror}"), file=sys.stderr)
         return 2
+    except MemoryError:
+        cause = "too large for the memory that this process may use"
+        print(_printable(f"error: {folder}: {cause}"), file=sys.stderr)
+        return 2
     if as_json:
         print(json.dumps(asdict(result), indent=1))
     else:

@@ -11,6 +11,7 @@ from fairtrial.wiki import markup
 from fairtrial.wiki.names import Names, folded
 from fairtrial.wiki.pages import INDEX, LOG, Wiki, is_hidden, is_page, is_raw
 
+_MAX_DEPTH = 64
 _FIELD = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:(?:[ \t]+(.*))?$""", re.MULTILINE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ENTRY = re.compile(r"\[(\S{10})\] +(?:record|ingest|query|lint) +\| +\[[^\[\]]+\] +\S")
@@ -62,6 +63,13 @@ def _layout(wiki: Wiki) -> Iterator[Remark]:
     for path, text in wiki.files.items():
         if text is None and is_page(path):
             yield Remark(path, 1, "symlink", "a page cannot be a symbolic link")
+        elif _is_too_deep(path) and is_page(path):
+            yield Remark(path, 1, "too_deep", f"deeper than the limit of {_MAX_DEPTH} folders")
+
+
+def _is_too_deep(path: str) -> bool:
+    """The names by which a file can be linked grow with the square of its depth."""
+    return path.count("/") > _MAX_DEPTH
 
 
 def _is_date(text: str) -> bool:
@@ -107,8 +115,9 @@ class _Links:
     def __init__(self, wiki: Wiki, root: str) -> None:
         files = wiki.files.items()
         self._texts = {p: text for p, text in files if text is not None and not is_hidden(p)}
-        self._own = Names(path for path in self._texts if not is_raw(path))
-        self._raw = Names(filter(is_raw, self._texts))
+        paths = [path for path in self._texts if not _is_too_deep(path)]
+        self._own = Names(path for path in paths if not is_raw(path))
+        self._raw = Names(filter(is_raw, paths))
         self._prefix = root.rstrip("/").rpartition("/")[2] + "/"
         self._anchors: dict[str, set[str]] = {}
         self._mentions: Counter[tuple[str, str]] = Counter()

@@ -1,6 +1,7 @@
 """A wiki's files, and which of them are pages."""
 
 import codecs
+import errno
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ _NO_PAGES = {INDEX, LOG} | {
     f"{name}.md" for name in ("readme", "agents", "claude", "gemini", "skill", "schema")
 }
 _RAW_FOLDERS = {"raw", "_raw", "raw-sources", "raw_sources", "node_modules"}
+_MAX_MEGABYTES = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +69,14 @@ def read_folder(root: Path) -> Wiki:
                 elif entry.is_dir():
                     folders.append(f"{path}/")
                 elif entry.is_file() and is_markdown(path):
-                    with open(entry, "rb") as file:
-                        files[path] = text_of(file.read())
+                    files[path] = _read(Path(entry))
                 elif entry.is_file():
                     files[path] = ""
     return Wiki(files)
+
+
+def _read(path: Path) -> str:
+    if path.stat().st_size > _MAX_MEGABYTES * 2**20:
+        cause = f"larger than the limit of {_MAX_MEGABYTES} MB; split the file"
+        raise OSError(errno.EFBIG, cause, str(path))
+    return text_of(path.read_bytes())

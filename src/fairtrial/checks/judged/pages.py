@@ -36,7 +36,9 @@ class Document:
     @cached_property
     def prose(self) -> str:
         """Without comments and code blocks. Inline code stays, as it often holds a citation."""
-        body = _COMMENT.sub("", self.body) if "-->" in self.body else self.body
+        # Past the last closer, each opener would search to the end in vain.
+        head, closer, tail = self.body.rpartition("-->")
+        body = _COMMENT.sub("", head + closer) + tail
         lines = zip(body.split("\n"), markup.prose(body).split("\n"), strict=False)
         kept = (
             line if seen.strip() or _ONLY_CODE.fullmatch(line.strip()) else ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from fairtrial.core.errors import InputError
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.importers import Unchecked
+from fairtrial.suite.reading import refuse
 from fairtrial.suite.records import Record, read_records
 from fairtrial.suite.sheets import column_name, read_rows
 
@@ -20,17 +21,23 @@ def read_csv(path: Path, problems: Problems) -> Iterator[Spot]:
 
 
 def read_jsonl(path: Path, problems: Problems) -> Iterator[Spot]:
-    return _tasks(read_records(path), problems)
+    try:
+        return _tasks(read_records(path), problems)
+    except InputError:
+        if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+            raise refuse(path, "this is not JSON; read a CSV table with `from: csv`") from None
+        raise
 
 
 def _tasks(records: Sequence[Record], problems: Problems) -> Iterator[Spot]:
     names = {column_name(key) for record in records for key in record.fields}
     if records and "prompt" not in names:
         raise InputError(records[0].problem(f"no row has a 'prompt'; there is {_listed(names)}"))
+    has_ids = any(map(_has_id, records))
     for number, record in enumerate(records, 1):
         try:
             row = _filled(record)
-            task = _task(row, number)
+            task = _task(row, None if has_ids else number)
         except InputError as error:
             problems.add(*error.problems)
             continue
@@ -56,11 +63,18 @@ def _filled(record: Record) -> Record:
     return Record(fields, record.file, record.line)
 
 
-def _task(row: Record, number: int) -> dict[str, object]:
+def _has_id(record: Record) -> bool:
+    return any(column_name(k) == "id" and not _is_blank(v) for k, v in record.fields.items())
+
+
+def _task(row: Record, number: int | None) -> dict[str, object]:
+    """`number` is its id in a table that has none."""
     if "prompt" not in row.fields:
         raise InputError(row.problem("'prompt' is missing or empty"))
+    if number is None and "id" not in row.fields:
+        raise InputError(row.problem("'id' is missing or empty; give every row one, or none"))
     task: dict[str, object] = {
-        "id": row.text("id").strip() if "id" in row.fields else str(number),
+        "id": str(number or row.text("id").strip()),
         "prompt": row.text("prompt"),
         "tags": {name: _tag(value) for name, value in row.fields.items() if name not in _COLUMNS},
     }
