@@ -129,7 +129,7 @@ add the class big to <div><p>hi</p></div> => -
 make <p>hi</b> spin => -
 translate <p>hi</p> to French => -
 make it faster: function f() { return 1; } => -
-wrap <p>hi</p> in a div => -
+wrap <p>hi</p> in a div => <div><p>hi</p></div>
 """.splitlines()
 
 

@@ -26,7 +26,7 @@ def reply(ask: str, usage: Path) -> str:
         ('fix\n```\n<a href="a.html>A</a>\n```', '<a href="a.html">A</a>'),
         ("fix\n```\np { color: red\n margin: 0; }\n```", "color: red; margin: 0;"),
         ('add the class big\n```\n<p class="a">A</p>\n```', '<p class="a big">'),
-        ("from red to blue\n```\np { color: red; top: 0 }\n```", "color: blue; top: 0;"),
+        ("from red to blue\n```\np { color: red; top: 0 }\n```", "color: blue; top: 0 }"),
         ('fix\n```\n<label for="a">A</label><input id="b">\n```', 'for="b"'),
         ("default to B\n```\n<option>A</option><option>B</option>\n```", "selected>B"),
         ("3px border\n```\np { border: 1px solid red }\n```", "3px solid red"),

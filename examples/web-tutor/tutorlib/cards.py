@@ -18,7 +18,8 @@ FILLER = frozenset(
     for and or that this with use used can could would should please pls plz explain tell mean
     about when so be s t end your answer line reply name just if as one like make work exactly
     actually even hey hi thanks don dont get understand difference between vs versus again there
-    purpose point simple simply terms words briefly need want know we from by at help""")
+    purpose point simple simply terms words briefly need want know we from by at help
+    define meaning different than im five really""")
 )
 # These say what sort of thing is meant, so they neither count for a card nor against it.
 SORTS = frozenset(stems("html css javascript tag element attribute property method function"))
@@ -63,11 +64,17 @@ def _asked(ask: str, known: Counter[str]) -> set[str]:
     return {word if word in FILLER else mend(word, known) for word in stems(question)}
 
 
+def _is_topic(name: str, cards: list[Card]) -> bool:
+    return any(set(stems(name)) <= card.words for card in cards) and name.count("-") == 1
+
+
 def explain(ask: str, threshold: float = THRESHOLD) -> Reply:
     cards = deck()
     spread = Counter(word for card in cards for word in card.words)
     asked = _asked(ask, spread)
     content = asked - FILLER - SORTS or asked - FILLER
+    if "attribut" in asked and "name" in asked and content <= SORTS:
+        content = {"name"}
     if content <= SORTS:
         content = content - {"html", "css", "javascript"} or content
     comparing = bool(COMPARISON.search(ask)) and len(content) == 2
@@ -90,6 +97,11 @@ def explain(ask: str, threshold: float = THRESHOLD) -> Reply:
     undecided = tied and (not both or "answer:" in ask.lower())
     if not chosen or undecided or ELSEWHERE.search(ask):
         return Reply(stage="retrieval")
-    if len(content & covered) < threshold * len(content):
+    # A card on "grid" does not explain "grid-template-columns", nor one on CSS a JavaScript class.
+    said = " ".join(f"{card.text} {card.short}" for card in chosen).lower()
+    names = re.findall(r"\b[a-z]+(?:-[a-z]+)+", ask.lower())
+    unnamed = any(name not in said and not _is_topic(name, chosen) for name in names)
+    script = "javascript" in asked and "class" in content
+    if unnamed or script or len(content & covered) < threshold * len(content):
         return Reply(stage="retrieval")
     return recite(chosen, ask)

@@ -8,11 +8,14 @@ SCRIPT = (
     r"\b(?:(?:export |async )*function ?\w* ?\(|(?:const|let|var) \w+ ?=|(?:if|for|while) ?\(|"
     r"(?:console|document)\.\w|alert\()"
 )
-MARKUP = r"""<[a-zA-Z]\w*(?:\s[^<>]*=|[^<>]*>(?=.*</))"""
+MARKUP = r"""<[a-zA-Z]\w*(?:\s[^<>]*=|(?=<)| (?:required|disabled)>|[^<>]*>(?=.*</))"""
 RULE = r"(?<![\w.#])(?:(?:[.#][\w-]+|nav|ul|ol|div|li|h\d),? (?:> )?)*[.#]?[\w.:#-]+ *\{[^{}]*[:;]"
 # Words that follow the code on its last line.
 AFTERWORD = re.compile(
-    r"(?<=[>;})])[ ,.?-]+[a-zA-Z][^<>{}();=]*\Z|\n\s*\n[^<>{}();=]*\Z|"
+    r"(?<=[>}])\s+(?=[a-zA-Z]+ )(?i:add|change|make|give|set|wrap|turn|can|how|please) "
+    r"(?!.*</)[^{}]*\Z|"
+    r"(?<=[>;})])[ ,.?-]+[a-zA-Z][^<>{}();=]*\Z|(?<=[>}])\n[a-zA-Z][^<>{};]*\Z|"
+    r"\n\s*\n[^<>{}();=]*\Z|"
     r"[ ,]+(?:please|pls|plz|thanks)\W*\Z|(?<=[>;})]) ?[?.]\s*\Z"
 )
 
@@ -39,6 +42,10 @@ def find(ask: str, broken: bool) -> Snippet | None:
             return Snippet(ask.replace(ticked[0], " "), ticked[1].strip())
     if not (found := start.search(ask)):
         return None
+    # In "change the <b> to <i>: ...", the code starts after the tags that are only named.
+    named = re.match(r"<\w+>(?:[^<>\n]* <\w+>)*[^<>\n]*?[:\n]\s*(?=<)", ask[found.start() :])
+    if named and re.search(r"\b(?:the|an?|to|in|change|replace) $", ask[: found.start()], re.I):
+        found = start.search(ask, found.start() + named.end()) or found
     rest = ask[found.start() :].rstrip()
     after = AFTERWORD.search(rest)
     end = after.start() if after else len(rest)

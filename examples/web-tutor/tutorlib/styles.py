@@ -1,4 +1,4 @@
-"""Read CSS declarations from words, and write them into rules."""
+"""Read CSS declarations from words, and write a new rule from them."""
 
 import re
 
@@ -6,7 +6,8 @@ from tutorlib.words import mend
 
 COLOUR = (
     r"#[0-9a-f]{6}\b|#[0-9a-f]{3}\b|rgba?\([^)]*\)|\b(?:light|dark)?(?:red|green|blue|yellow|"
-    r"orange|purple|pink|black|white|gr[ae]y|brown|navy|teal|gold|crimson|tomato|maroon|coral)\b"
+    r"orange|purple|pink|black|white|gr[ae]y|brown|navy|teal|gold|crimson|tomato|maroon|coral|"
+    r"silver|cyan|magenta|lime|olive|violet|indigo|beige|salmon|turquoise|aqua|skyblue|hotpink)\b"
 )
 LENGTH = r"\b\d+(?:\.\d+)?(?:px|r?em|%|v[wh])|\b0\b"
 MEASURES = {
@@ -96,22 +97,12 @@ def selector(ask: str) -> str | None:
     return tags.pop() + state if len(tags) == 1 else None
 
 
-def restyle(ask: str, code: str = "") -> str:
-    """The code with the ask's declarations set, or unchanged if they cannot be read."""
+def new_rule(ask: str) -> str:
+    """The rule that the ask describes, or nothing if it cannot be read."""
     wanted, target = declarations(ask), selector(ask)
-    rules = {rule[1].strip(): rule for rule in re.finditer(r"([^{}]+)\{([^{}]*)\}", code)}
-    if target not in rules and not (target or "").endswith(":hover"):
-        named = [s for s in rules if re.search(rf"\b{re.escape(s.lstrip('.#'))}\b", ask)]
-        choices = named or list(rules)
-        target = choices[0] if len(choices) == 1 else target
     if not wanted or not target:
-        return code
-    rule = rules.get(target)
-    pairs = re.findall(r"([\w-]+)\s*:\s*([^;]*[^;\s])", rule[2]) if rule else []
+        return ""
     if "border-width" in wanted:
-        border = dict(pairs).get("border", "0 solid")
-        wanted = {"border": re.sub(LENGTH, wanted.pop("border-width"), border), **wanted}
-    body = "".join(f"\n  {name}: {value};" for name, value in (dict(pairs) | wanted).items())
-    if rule:
-        return f"{code[: rule.start(2)]}{body}\n{code[rule.end(2) :]}"
-    return f"{code}\n{target} {{{body}\n}}"
+        wanted = {"border": f"{wanted.pop('border-width')} solid", **wanted}
+    body = "".join(f"\n  {name}: {value};" for name, value in wanted.items())
+    return f"{target} {{{body}\n}}"

@@ -1,6 +1,6 @@
 """Build one tree from a row of elements and relations."""
 
-from .tree import BOUND, HOME, ONLY, TEXT, VOID, GaveUp, Node, holds
+from .tree import BOUND, HOME, ONLY, TEXT, VOID, GaveUp, Node, holds, repeat
 
 _PLACES = ("up", "after", "before")
 
@@ -16,12 +16,15 @@ class Builder:
         self.gap: list[str] = []
         self.front: tuple[str, Node] | None = None
         self.brackets: list[Node] = []
+        self.sharing: list[list[Node]] = []  # "An X and a Y, each with ..." fills the last first.
 
     def build(self) -> Node:
         for at, item in enumerate(self.items):
             if isinstance(item, Node):
                 self._element(item, at)
                 self.gap = []
+            elif item[0] == "*":
+                repeat(self.root, self.last, int(item[1:]))
             elif item == ")" and self.brackets:
                 self.last, self.gap = self.brackets.pop(), []
             else:
@@ -38,6 +41,12 @@ class Builder:
             self._close()
         elif self.seen and self.gap[:1] == ["before"]:
             self._swap()
+        for *others, filled in self.sharing:
+            for other in others:
+                if other.children:
+                    raise GaveUp("ambiguous")
+                for child in filled.children:
+                    other.adopt(child.copy())
         return self.root
 
     def _share(self) -> None:
@@ -74,6 +83,8 @@ class Builder:
         same = [old for old in self.seen if node.word == old.word or node.tag == old.tag]
         if node.word == "list":
             same += [old for old in self.seen if old.tag == "ol"]
+        if node.word in ("heading", "title"):
+            same += [old for old in self.seen if old.tag[1:].isdigit() and old not in same]
         if not same:
             return None
         if node.ordinal is not None and (same[-1].count > 1 or node.ordinal >= len(same)):
@@ -94,7 +105,7 @@ class Builder:
             return (
                 self.gap == [","]
                 and node.tag == self._top().tag
-                and self._top() is not self.last
+                and bool(self._top().children)
                 and not self._top().attributes
             )
         following = self.items[at + 1 : at + 2]
@@ -136,7 +147,8 @@ class Builder:
                     if old not in moved.above() or place != "up":
                         self._put(place, old, moved)
         elif old:
-            if old.tag == "tr" and self.last.tag == "td" and not core:
+            per = node.each and old.count > 1 and old is not self.last
+            if not core and (per or (old.tag == "tr" and self.last.tag == "td")):
                 old.adopt(self.last)
             self.run = [old]
         elif (
@@ -215,7 +227,9 @@ class Builder:
         chain = [self.last, *self.last.above()][:-1]
         if node.word == "header" and chain[0].tag in TEXT:
             raise GaveUp("ambiguous")
-        if each:
+        if each and all(old.count == 1 for old in chain) and len(self.run) > 1:
+            self.sharing.append(self.run)
+        elif each:
             chain = [old for old in chain if old.count > 1] or chain
         elif (
             "." in core and "it" in core and "up" not in core and not holds(chain[0].tag, node.tag)
@@ -244,6 +258,7 @@ class Builder:
             )
             listed = len(parent.children) > 1 or core == [","] or not (parent.parent or parent).tag
             apart = node.tag in _LANDMARKS and parent.tag in _LANDMARKS | {"nav", "form"}
+            apart = apart and (parent.tag, node.tag, *core) != ("main", "aside", "and")
             listed = listed or parent is self.topic
             if fits and not apart and (not over or listed or node.tag == "figcaption"):
                 break

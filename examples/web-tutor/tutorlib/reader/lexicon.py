@@ -74,11 +74,12 @@ ATTRIBUTES = (
 )
 RELATIONS = {
     "next": "followed by|follow(?:ed)? (?:it |that )?(?:up )?with|along with|together with"
-    "|as well as|(?:finish|end)(?:ing|s)? with|then"
+    "|as well as|(?:finish|end|close|closing)(?:ing|e?s)? with|then"
     "|afterwards?|plus|finally|lastly|next(?! to)|\\+",
     "down": "with|w/|w|contain(?:s|ing)?|hold(?:s|ing)?|has|have|having|includ(?:es?|ing)|gets?"
     "|got|wraps|wrapping|around|surround(?:s|ing)|enclos(?:es|ing)|consist(?:s|ing) of|made of"
-    "|made up of|of|housing|houses|carr(?:y|ies|ying)|>|:",
+    "|made up of|of|housing|houses|carr(?:y|ies|ying)|>|:|compris(?:es|ing)|composed of"
+    "|featur(?:es|ing)|filled with|(?:opens|begins|beginning) with",
     "up": "(?:wrapped|enclosed|contained|surrounded|held) (?:by|in|with)|inside(?: of)?|within"
     "|into|in",
     "after": "after|below|under|underneath|beneath|next to|beside|alongside|following",
@@ -105,16 +106,17 @@ sits sit sitting lives live living comes come coming set up all also too as well
 again own their on at end top bottom start starts starting begin way possible look looks tag tags
 element elements quick quickly lol bro dude cheers now new little more order side by together child
 children parent outer inner whole thing everything itself turn text content here sorry am looking
-working project homework class beginner learning if mind appreciate appreciated great nice cool
+working project homework beginner learning if mind appreciate appreciated great nice cool
 structure regular normal total sibling siblings really actually basically first second third last
 very let's lets let who whose where when being been but tell know exactly identical same other
 kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed
 lemme hook pop chuck shove slap toss needing wanting his her plese dump pack fam man mate real
-bare proper accessible lil""")
+bare proper accessible lil added located embedded grouped belongs belong nesting
+positioned inserted created appears appear tiny today tall""")
 VOCABULARY = sorted(
     {w for w in TAGS | FILLER | set(NUMBERS) if len(w) > 2}
     | set(re.findall("[a-z]{3,}", " ".join([*NOUNS.values(), *RELATIONS.values(), ATTRIBUTES])))
-    | words("containing contains holding holds including classes called named paragraphs")
+    | words("containing contains holding holds including class classes called named paragraphs")
 )
 
 
@@ -162,8 +164,9 @@ REWRITES = (
     (r"(\w+)[ -]row (textarea|text area)", r"\2 rows \1"),
     (r"each of(?= (?:\d+|two|three|four|five|six|seven|eight|nine|ten) )", ""),
     (r"(inside|within),? (?:is|are|there is|there are|there's|goes|go|comes?|sits?)", r"\1 put"),
-    (r"(?:also|still) (?:in|inside) (?:the )?(?:same )?[a-z]+", ""),
+    (r"(?:but )?(?:also|still) (?:in|inside) (?:the )?(?:same )?[a-z]+", ""),
     (r"new tab \((?:target )?_blank\)", "new tab"),
+    (r"(?:\d|two|three|four) things in it:", ""),
     (r"things(?= in)", "items"),
 )
 
@@ -178,7 +181,8 @@ def plainly(ask: str) -> str:
 def _without_preamble(ask: str) -> str:
     """Drop an opening such as "I'm making a blog, so" when it names no element."""
     found = re.match(
-        r"(?i)(?:(?:hi|hey|hello)\W+)?(?:i'?m |i am )?\w+ing [a-z -]+?(?:[,.:]| so | and )", ask
+        r"(?i)(?:(?:hi|hey|hello|so|ok)\W+)*(?:i'?m |i am )?\w+ing [a-z -]+?(?:[,.:]| so | and )",
+        ask,
     )
     nouns = "|".join([*NOUNS.values(), *TAGS])
     if found and not re.search(rf"(?i)\b(?:{nouns})s?\b(?! page| app| site)", found[0]):
@@ -198,6 +202,7 @@ def respell(word: str) -> str | None:
 def _one_slip(a: str, b: str) -> bool:
     if min(len(a), len(b)) < 3 or abs(len(a) - len(b)) > 1 or a[0] != b[0]:
         return False
+    long = len(a) > 4  # In a short word, a replaced letter makes another word: call, cell.
     while a and b and a[0] == b[0]:
         a, b = a[1:], b[1:]
-    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or a[1::-1] + a[2:] == b
+    return a[1:] == b or a == b[1:] or (long and a[1:] == b[1:]) or a[1::-1] + a[2:] == b

@@ -4,11 +4,12 @@ import re
 
 from . import lexicon as lex
 from .traits import Traits, number
-from .tree import GaveUp, Node, words
+from .tree import VOID, GaveUp, Node, words
 from .wording import simplify
 
 _QUOTED = r"""["“`]([^"”`]*)["”`]|(?<!\w)['‘]([^'’]+)['’](?!\w)"""
 _TOKEN = r"https?://\S*[\w/]|w/|[#./]?[\w§@/][\w§@/'#.%-]*(?<![.'-])|[^\s\[\]]"
+_NUMBER = rf"\d+|{'|'.join(lex.NUMBERS)}"
 _MOST_TYPOS = 6
 _COLOURS = words("red green blue yellow black white grey gray pink purple orange")
 
@@ -36,7 +37,16 @@ class Scanner(Traits):
 
     def scan(self) -> list[Node | str]:
         while self.rest:
+            having = re.match(r"(?i)(?:(?:that|which|it) )?(?:has|have|gets) ", self.rest)
             if self._trait():
+                # In "the nav has class top and a list", the list is the nav's too.
+                if having and self.last and self.last.tag not in VOID:
+                    more = r"^((?:(?:, )?(?:and )?(?:the |an? )?(?:class|id) \S+ )*)(?:, )?and "
+                    self.rest = re.sub(
+                        rf"{more}(?=(?:just )?(?:an?|{_NUMBER}) (?!id|class))",
+                        r"\1with ",
+                        self.rest,
+                    )
                 while self.items[-1:] in (["down"], ["all"], ["each"]):
                     self.items.pop()
             elif not (self._opening() or self._noun() or self._relation()):
@@ -48,13 +58,15 @@ class Scanner(Traits):
     def _opening(self) -> bool:
         if self._peek("a (?:tag|element)s?|one (?:after|inside)"):
             return bool(self._take("one after (?:the other|another)"))
-        if found := self._take(rf"(\d+|{'|'.join(lex.NUMBERS)})(?: ?x| of)?"):
+        if found := self._take(rf"({_NUMBER})(?: ?x| of)?"):
             self.next.count = number(found[1])
         elif found := self._take(rf"the ({'|'.join(lex.ORDINALS)})(?! level| thing)"):
             self.next.known, self.next.ordinal = True, lex.ORDINALS[found[1].lower()]
             if self.last and self._take("one"):
                 self._emit(self.last.tag, self.last.word)
                 return True
+            if self.last and not self._peek_noun() and any(_repeats(old) for old in self.items):
+                raise GaveUp("ambiguous")  # One of several alike is to differ from the others.
         elif self._take("an?|another"):
             self.next.known, self.next.article = False, True
         elif self._peek("(?:other|second) (?!an? |one |is )\\S+") and self._take("other|second"):
@@ -64,10 +76,17 @@ class Scanner(Traits):
         elif found := self._take(r"(required|disabled|checked)(?= \w)"):
             self.next.set(found[1].lower(), "")
         elif found := self._take(
-            rf"(?!radio b)({lex.TYPES}|post|get)(?= (?:input|field|box|button|form))"
+            rf"(?!radio b)({lex.TYPES}|post|get)(?: type)?(?= (?:input|field|box|button|form))"
         ):
             self.next.set("method" if self._peek("forms?") else "type", found[1].lower())
             self.rest = re.sub(r"^box(es)? ", "input ", self.rest)
+        elif (
+            self.opened
+            and (found := self._peek(r"(?!with |has |have )([\w-]+) (class|id)(?= \w)"))
+            and not self._peek_noun()
+        ):
+            self.rest = self.rest[found.end() :]
+            self.next.set(found[2].lower(), found[1])
         else:
             return False
         self.opened = True
@@ -146,6 +165,9 @@ class Scanner(Traits):
         word = token.lower()
         if word in ("is", "are") and self.items[-1:] == ["up"]:
             self.items.append("put")
+        elif word == "all-times":
+            times, self.rest = self.rest.split(" ", 1)
+            self.items.append(f"*{number(times)}")
         elif word in lex.FILLER:
             if word in ("put", "add", "place", "insert", "wrap", "stick"):
                 self.items.append("put")
@@ -165,6 +187,7 @@ class Scanner(Traits):
             word not in lex.VOCABULARY
             and (mended := lex.respell(word))
             and self.mends < _MOST_TYPOS
+            and not (self.opened and mended in lex.FILLER and self._peek_noun())
         ):
             self.mends += 1
             self.rest = f"{mended} {self.rest}"
@@ -176,6 +199,10 @@ class Scanner(Traits):
                 self.next.set("class", self._value(token))
         else:
             raise GaveUp("lexicon")
+
+
+def _repeats(item: Node | str) -> bool:
+    return isinstance(item, Node) and item.count > 1
 
 
 def _split(token: str) -> list[str]:

@@ -11,6 +11,7 @@ _LINK = (
     r"value|is|are|of|=|:|set|to|as|equals?|should|be|called|named) )*"
 )
 _MODIFIERS = words("small large big bold italic")
+_FIELDS = words("input textarea select")
 _HAS_URL = words("a form img video audio source iframe")
 _VALUE = r"([^\s,()]{2,}|\w|[#/])"
 _PATH = r"(§\d+|\S*[/#]\S*|\S+\.\w+)"
@@ -66,7 +67,14 @@ class Traits:
         node = self.last
         if not node or self.opened:
             return False
-        if self._content(node):
+        if self._content(node) or self._class_list(node) or self._wordy_attribute(node):
+            return True
+        if node.tag == "input" and (
+            found := self._take(
+                rf"{_LEAD}(?:type (?:= |is |of )?(text)|for (?:an? )?({lex.TYPES}))"
+            )
+        ):
+            node.set("type", (found[1] or found[2]).lower())
             return True
         if self._take(
             rf"{_LEAD}(?:with|has|having) (?=[#.]\w)|{_LEAD}(?:no|without) (?:text|content)"
@@ -83,12 +91,36 @@ class Traits:
             node.set(found[1].lower(), self._value(found[2]).removeprefix("#" * (found[1] == "id")))
         elif found := self._take(
             rf"{_LEAD}(?!(?:{'|'.join(_STOP)}) ){_VALUE} (?:as (?:its|the) )?"
-            r"(class|id|method|type)(?= (?:[,.?)]|and|on|that|with|in|con|$)|$)"
+            r"(class|id|method|type)(?= (?:[,.?)]|and |on |that|with|in |inside|con|$)|$)"
         ):
             node.set(found[2].lower(), self._value(found[1]))
         else:
             return self._phrase(node)
         self._take("on (?:it|them|each(?: one)?)|each(?= [,.])")
+        return True
+
+    def _class_list(self, node: Node) -> bool:
+        """Names listed after "classes" are classes, even those that also name elements."""
+        if "classes" not in self.rest:
+            return False
+        name = rf"(?!(?:{'|'.join([*_STOP, *lex.NUMBERS])}) )[a-z][\w-]*"
+        lead = rf"{_LEAD}(?:(?:two|three|2|3) )?(?:css )?classes (?:are |of |[:,] )?"
+        if found := self._take(rf"{lead}({name}(?: , {name})*(?: ,)? and {name})"):
+            node.set("class", " ".join(re.split(r"(?: ,)? and | , ", found[1])))
+        return bool(found)
+
+    def _wordy_attribute(self, node: Node) -> bool:
+        """An unquoted value that starts with a capital runs on, as in "alt text A sleepy cat"."""
+        if not re.search("alt|placeholder|title attr", self.rest):
+            return False
+        found = self._peek(
+            rf"{_LEAD}(alt|placeholder|title(?= attr)) {_LINK}(?:saying )?((?-i:[A-Z])\w*"
+            rf"(?: (?!(?:{'|'.join(_STOP)}|required|disabled) )\w+)*)(?= (?:[,.?)]|and |then |$)|$)"
+        )
+        if not found or re.search(rf" (?:{lex.ATTRIBUTES}) ", found[2]):
+            return False
+        node.set(found[1].lower(), found[2])
+        self.rest = self.rest[found.end() :]
         return True
 
     def _content(self, node: Node) -> bool:
@@ -184,7 +216,7 @@ class Traits:
                 if name == "flag":
                     node.set(value, "")
                 elif name == "called":
-                    node.set("name" if node.tag in ("input", "textarea") else "class", value)
+                    node.set("name" if node.tag in _FIELDS else "class", value)
                 elif name == "url":
                     node.set({"a": "href", "form": "action"}.get(node.tag, "src"), value)
                 else:

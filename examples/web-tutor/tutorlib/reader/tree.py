@@ -73,6 +73,19 @@ def holds(parent: str, child: str) -> bool:
     return child != parent or parent not in ("form", "main", "header", "footer", "nav")
 
 
+def repeat(root: Node, last: Node, times: int) -> None:
+    """A closing "3 times" repeats all that came before it."""
+    if times > 100 or not root.children:
+        raise GaveUp("structure")
+    if last.tag in BOUND and last.count == 1:
+        last.count = times
+    elif len(root.children) == 1:
+        root.children[0].count *= times
+    else:
+        for node in root.children * (times - 1):
+            root.adopt(node.copy())
+
+
 def complete(node: Node) -> None:
     """Add implied elements, and give up on a tree that is not valid HTML."""
     for child in list(node.children):

@@ -11,10 +11,78 @@ _TOPICS = (
         (r"(?:with |and )?(?:no|without) (?:extra |any )?(?:wrapper|container|div|css)s?", ""),
         (r"nothing around them|don't wrap any of them|none nested in each other|flat", ""),
     )),
+    (r"thank|how |new to|sorry|beginner|\bmy\b|\bour\b|someone|anyone|what do|idea", (
+        (r"thanks?(?: you)?(?: so much| a lot| in advance)+|any (?:help|ideas?)(?: is \w+)?", ""),
+        (r"how (?:do|would|can|should) (?:i|you|one) "
+         r"(?:\w+ (?:that|this|it)(?=\W*$)|go about)", ""),
+        (r"(?:i'?m|i am) (?:\w+ )?(?:new|a beginner|stuck|confused|lost)(?: (?:to|at) \w+)?", ""),
+        (r"(?:my|our|the) (?:teacher|tutor|boss|friend|client|\w*work|assignment|exercise) "
+         r"(?:wants|needs|asked|asks|says|said|told)(?: me| us)?(?: for| to)?", ""),
+        (r"someone|anyone|somebody|what do i (?:type|write)", ""),
+    )),
+    (r"child|parent|sibling|outer|inner", (
+        (r"as (?:its|the) (?:first|second|third|last)(?: child)?", ""),
+        (r"with (an? [^,.]+?) as (?:its|their|the) parent", r"inside \1"),
+        (r"(?:that |which )?(?:share|sharing) (an?|one|the same) parent", "all in a"),
+        (r"whose parent is|(?:as|is) (?:an?|the) (?:direct )?child(?:ren)? of|as children of",
+         "inside"),
+        (r"(?:as an? |(?:that|which) is an? )sibling (?:of|to)", "after"),
+        (r"(?:the )?inner(?:most)?(?: element| one| tag)?(?: is)?(?= an? )", "inside that put"),
+        (r"outermost", ""),
+        (r"(?<=, )and (an?) sibling", "or"),  # Whose sibling is not said.
+    )),
+    (r"between|separated|preceded|(?:that|which) (?:is|comes?|goes|sits|follows)|is a|being a", (
+        (r"(an? \w+) (?:in )?between (?:two|2) (\w+)s", r"a \2 then \1 then a \2"),
+        (r"(an? \w+) (?:in )?between (an? \w+) and (an? \w+)", r"\2 then \1 then \3"),
+        (r"(?:two|2) (\w+)s,? (?:separated by (an? \w+)|with (an? \w+) (?:in )?between(?: them)?)",
+         r"a \1 then \2\3 then a \1"),
+        (r"where each of the (\w+ (?:item|cell|li)s) (?:is|has)", r"with \1 each with"),
+        (r"preceded by|(?:that|which) (?:(?:is|comes?|goes|sits) after|follows)", "after"),
+        (r"(?:that|which) (?:is|comes?|goes|sits) (before|above|below|under)", r"\1"),
+        (r"(image|picture|img)( \S+\.\w+)? (?:that|which) is (?:also )?a link", r"\1\2 in a link"),
+        (r"(item|li|cell|each|one)(s?) (?:is|being) (an? )(?=link|anchor|image|button)",
+         r"\1\2 has \3"),
+    )),
+    (r"\bother|another|second|\bone\b", (
+        (r"(?:two|2) ((?:\w+ )?\w+)s(?: side by side)?[,:.;] (?:the first(?: one| \1)?|one) "
+         r"(?!after|inside|per|of each)(.+?)[,.;]?(?: and| while)? "
+         r"(?:the (?:second|other)(?: one| \1)?|one|another)"
+         r"(?= (?:ha|with|con|hol|of |to |for |say))",
+         r"one \1 \2 . after the \1 put one \1"),
+        (r"(?:that|this) one's", "its"),
+        (r"(?:that|this) one(?= has| holds| contains)", "which"),
+        (r"an? (\w+)( (?:with|to|of) [^,]+?,? (?:and|then) another)(?: one)?(?= with| to| of)",
+         r"a \1\2 \1"),
+    )),
+    (r"repeat|cop(?:y|ies)|times|of th[oe]se", (
+        (r"(\w+) copies of(?: an?)?", r"\1"),
+        (r"repeat (an? \w+) (\w+ times|twice)", r"\1 \2"),
+        (r"an? (?:group|pair|set) of(?= an? )", ""),
+        (r"(\w+) ?[,;.] (?:and |then )*(?:(?:repeat(?:ed)? )?(?:it |that |this |all |all that |"
+         r"the (?:whole thing|pair|group) )?(?:repeated )?(?:(\w+) times(?: over)?|(twice))|"
+         r"(?:i need |make )?(\d+|two|three|four|five|six) of th[oe]se)(?=\W*$)",
+         r"\1 . all-times \2\3\4"),
+        (r"repeated", ""),
+    )),
+    (r"\b(?:put|add|place|stick|surround|wrap|take|call|identif)|\. that", (
+        (r"(?:put|add|place|stick) ((?:an?|\d|two|three|four|five|six)(?: [\w-]+){1,2}) "
+         r"in(?:side|to)? (?:of )?(?:it|there)", r"inside it put \1"),
+        (r"(?:surround|wrap|enclose) (it|them|that|both) with", r"put \1 in"),
+        (r"take(?= an? | two | three | \d)", ""),
+        (r"identified (?:as|by)", "with id"),
+        (r"call it", "called"),
+        (r"(\w+)\. that(?= has| contains| holds)", r"\1 which"),
+    )),
+    (r"class", (
+        (r"(?:for|in) (?:my |a |our )?class(?=\W*$|[,.]| i )", ""),
+        (r"(?:both )?the ([\w-]+) and ([\w-]+) classes", r"classes \1 and \2"),
+        (r"(classes [\w-]+) n", r"\1 and"),
+    )),
     (r"list|bullet", (
         (r"(?:dot[ -]point|unnumbered|dotted|bulletted) (list|lsit)", "bulleted list"),
         (r"list (?:with|of) (?:bullet points|bullets|dots)(?= ?[,.]| and)", "bulleted list"),
         (r"(?<=list )with numbers", "(ol)"),
+        (r"(?<!bullet )(?<!dot )points(?! (?:to|at))", "items"),
         (r"elements of (?:the )?list", "items"),
         (r"(?<=list of )(\w+) things|(\w+) things on it", r"\1\2 items"),
     )),
