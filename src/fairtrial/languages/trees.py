@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
+_LOOP = re.compile(r"((.{1,12}?)\2{99})(\2++)", re.DOTALL)
+
 
 def parse(code: str, grammar: str) -> SgNode:
     from ast_grep_py import SgRoot
 
     # One character for one, so that a node's span also indexes `code`.
-    return SgRoot(code.encode("utf-8", "replace").decode(), grammar).root()
+    code = code.encode("utf-8", "replace").decode()
+    # A model in a loop repeats a few characters, and error recovery takes minutes over them.
+    # Code that is broken anyway is read with all but the first hundred repeats blanked.
+    calm = _LOOP.sub(lambda run: run[1] + re.sub(r".", " ", run[3]), code)
+    root = SgRoot(calm, grammar).root()
+    return root if calm == code or root.find(kind="ERROR") else SgRoot(code, grammar).root()
 
 
 def walk(root: SgNode) -> Iterator[SgNode]:
