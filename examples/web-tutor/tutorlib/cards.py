@@ -19,7 +19,7 @@ FILLER = frozenset(
     about when so be s t end your answer line reply name just if as one like make work exactly
     actually even hey hi thanks don dont get understand difference between vs versus again there
     purpose point simple simply terms words briefly need want know we from by at help
-    define meaning different than im five really""")
+    u define meaning different than im five really""")
 )
 # These say what sort of thing is meant, so they neither count for a card nor against it.
 SORTS = frozenset(stems("html css javascript tag element attribute property method function"))
@@ -75,12 +75,14 @@ def explain(ask: str, threshold: float = THRESHOLD) -> Reply:
     content = asked - FILLER - SORTS or asked - FILLER
     if "attribut" in asked and "name" in asked and content <= SORTS:
         content = {"name"}
+    if "method" in asked and "form" in asked:
+        content.add("method")  # Here it is an attribute's name.
     if content <= SORTS:
         content = content - {"html", "css", "javascript"} or content
     comparing = bool(COMPARISON.search(ask)) and len(content) == 2
 
     def weight(card: Card) -> float:
-        own = max((len(topic) for topic in card.topics if topic <= asked), default=0)
+        own: float = max((len(topic) for topic in card.topics if topic <= asked), default=0)
         if card.lone_topics & content and (len(content) == 1 or comparing):
             own = max(own, 1.5)
         shared = card.words & content

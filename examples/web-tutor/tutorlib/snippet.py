@@ -9,10 +9,12 @@ SCRIPT = (
     r"(?:console|document)\.\w|alert\()"
 )
 MARKUP = r"""<[a-zA-Z]\w*(?:\s[^<>]*=|(?=<)| (?:required|disabled)>|[^<>]*>(?=.*</))"""
-RULE = r"(?<![\w.#])(?:(?:[.#][\w-]+|nav|ul|ol|div|li|h\d),? (?:> )?)*[.#]?[\w.:#-]+ *\{[^{}]*[:;]"
+_ANCESTOR = r"(?:[.#][a-z][\w-]*|nav|ul|ol|div|li|h\d),? (?:> )?"
+RULE = rf"(?<![\w.#])(?:{_ANCESTOR})*" + r"[.#]?[\w.:#-]+ *\{[^{}]*[:;]"
+OPEN = r"<(?!img|input|br|hr|/)[^<>]*>\Z"
 # Words that follow the code on its last line.
 AFTERWORD = re.compile(
-    r"(?<=[>}])\s+(?=[a-zA-Z]+ )(?i:add|change|make|give|set|wrap|turn|can|how|please) "
+    r"(?<=[>}])[.,]?\s+(?=[a-zA-Z]+ )(?i:add|change|make|give|set|wrap|turn|can|how|please) "
     r"(?!.*</)[^{}]*\Z|"
     r"(?<=[>;})])[ ,.?-]+[a-zA-Z][^<>{}();=]*\Z|(?<=[>}])\n[a-zA-Z][^<>{};]*\Z|"
     r"\n\s*\n[^<>{}();=]*\Z|"
@@ -48,5 +50,11 @@ def find(ask: str, broken: bool) -> Snippet | None:
         found = start.search(ask, found.start() + named.end()) or found
     rest = ask[found.start() :].rstrip()
     after = AFTERWORD.search(rest)
+    # What follows a start tag, or reads as a declaration, is the end of unfinished code.
+    if after and (
+        re.match(r"\s*[a-z-]+ ?: ?\S", after[0])
+        or (after[0][0] == " " and re.search(OPEN, rest[: after.start()]))
+    ):
+        after = None
     end = after.start() if after else len(rest)
     return Snippet(f"{ask[: found.start()]} {rest[end:]}", rest[:end].strip())

@@ -17,7 +17,7 @@ def edit(snippet: Snippet) -> Reply:
         return Reply(stage="edit")
     try:
         edited = _edited(snippet)
-    except Unclear:
+    except (Unclear, RecursionError):
         return Reply(stage="edit")
     return Reply(stage="edit") if edited == code else fenced(snippet.language, edited)
 

@@ -18,7 +18,7 @@ IDLE = frozenset(
     have has get gets here here's below above following code html css snippet markup just only also
     too now instead thanks thank thx hi hey hello ok okay help tag tags element elements one them
     their new show full whole let's lets and then from go try trying way become becomes look
-    currently kindly value there match design shows rule""".split()  # noqa: SIM905
+    stick currently kindly value there match design shows rule""".split()  # noqa: SIM905
 )
 _SPELLED = IDLE | {*VERBS.split("|")} | frozenset(
     """class color background border padding margin paragraph heading button image link second
@@ -32,6 +32,7 @@ _ASIDE = re.compile(
     rf"(?:(?!only| (?:and|but) (?:{VERBS}) )[^,.;!?])*|"
     r"(?:don'?t|do not|without) (?:touch|chang|alter|mov|break|mess)[^,.;!?]*|"
     r"(?:the )?(?:rest|everything else|nothing else|other things)\b[^,.;!?]*|that'?s all|"
+    r"here(?: is|'s) my \w+|^my \w+ is (?:currently )?\w+\.(?= )|"
     r"(?:\w+ ){1,3}(?:is|are|looks?) (?:way |a bit )?too \w+|"
     r"i'?m (?:new|a beginner|learning|(?:\w+ )?happy)[^,.;!?]*)",
     re.I,
@@ -39,10 +40,15 @@ _ASIDE = re.compile(
 _REPAIR = re.compile(
     r"\b(?:fix\w*|broken?|wrong|errors?|(?:de)?bug|repair|mend|correct\w*|mistakes?|missing|typos?|"
     r"(?:un)?clos\w+|forg[eo]t|work\w*|valid\w*|semi.?colons?|braces?|brackets?|quotes|why|"
-    r"ignor\w+|nothing|still|label to|click\w*|busted|(?:does|dose|is|wo)n'?t)\b",
+    r"ignor\w+|nothing|still|off with|went|weird|"
+    r"label to|click\w*|busted|(?:do|does|dose|is|wo)n'?t(?! make| change| add))\b",
     re.I,
 )
-_VALUE = re.compile(r"\b(?:should|want|needs?)\b.* (?:be|say|to) (\S+)", re.I)
+_ORDINAL = "first|second|third|fourth|last"
+_SIZE = "width|height|margin|padding"
+_VALUE = re.compile(
+    r"\b(?:should|want|(?<!script )needs?|'d like)\b(?:.* (?:be|say|to)| it) (\S+)", re.I
+)
 
 
 class Unclear(Exception):
@@ -60,7 +66,11 @@ def only_repair(words: str, code: str) -> bool:
         if order and (not _REPAIR.search(clause) or re.search(r"\b(class|id|colou?r)\b", clause)):
             return False
         wish = not _REPAIR.search(clause) and _VALUE.search(clause)
-        if wish and wish[1].lower() not in f"{code.lower()} the written remain stay":
+        if (
+            wish
+            and "what" not in clause
+            and wish[1].lower() not in f"{code.lower()} the written remain stay"
+        ):
             return False
     if not re.search(r"\w", words):
         return bool(re.search(r"</|[{(\n]", code))
@@ -78,6 +88,14 @@ class Ask:
         self._own = set(re.findall(r"[a-z]+", code.lower()))
         words = re.sub(_QUOTED, self._stash, words).replace("’", "'")
         words = re.sub(r"<(\w+)>", r"\1 tag", words)
+        words = re.sub(r"(?i)\b(?:second|another|extra) class,? ([\w§-]+),", r"class \1", words)
+        words = re.sub(r"(?i)\b(add) \.(?=[a-z])", r"\1 class ", words)
+        words = re.sub(
+            rf"(?i)\b({_ORDINAL}) and (?:the )?({_ORDINAL}) (\w+)s", r"\1 \3 and \2 \3", words
+        )
+        words = re.sub(
+            rf"(?i)\b({_SIZE}) and (?:the )?({_SIZE})((?: to| of)? \d\S*)", r"\1\3 and \2\3", words
+        )
         self.text = _ASIDE.sub("", words).strip(" \n:")
 
     def _stash(self, found: re.Match[str]) -> str:
@@ -107,6 +125,8 @@ class Ask:
         parts, verb = _SEPARATOR.split(self.text), ""
         while parts:
             for end in range(min(len(parts), 7), 0, -2):
+                if any(re.search(rf"(?i)\b(?:{VERBS})\b", part) for part in parts[2:end:2]):
+                    continue  # A second verb starts a second order.
                 clause = " ".join("".join(parts[:end]).split()).strip(" :")
                 # In "remove the id and the class", the verb serves both.
                 if verb and not re.search(rf"\b(?:{VERBS}|should)\b", clause, re.I):

@@ -29,6 +29,7 @@ _MEASURES = {
 }
 # To centre a box is not to centre its text.
 _BOX = r"(?i)^(?!.*text).*\b(?:div|box|card|container|image|img)\b"
+_TEXTUAL = r"(?i)\b(?:h[1-6]|p|paragraph|heading|title|link)s?\b"
 _AMOUNT = r"\b(?:increase|decrease|reduce|raise|lower|bump\w*|beef|thick\w*|thinner|up|down|by)\b"
 
 
@@ -61,6 +62,7 @@ class Change:
             r"(?i)\b(light|dark) (?=red|green|blue|gr[ae]y|pink|yellow|orange)", r"\1", clause
         )
         self.rest = re.sub(r"(?i)(\d) ?(?:pixels?|px)", r"\1px", clause).replace("colour", "color")
+        self.rest = re.sub(r"(?i)(font.size (?:to |of )?\d+)$", r"\1px", self.rest)
         self.wanted: dict[str, str | None] = {}  # "?" stands for a property that the code tells.
         self.old, self.step = "", 0
         value = f"(?:{COLOUR}|{LENGTH})"
@@ -170,7 +172,7 @@ class Change:
     def _length(self) -> None:
         if not (lengths := self._take(rf"(?:{LENGTH})(?: (?:{LENGTH}))*")):
             if how := self._take(r"\b(?:(bigger|larger|increase)|smaller|decrease)\b"):
-                if self.plain and how[0].lower().endswith("crease"):
+                if self.plain and (how[0].endswith("crease") or not re.search(_TEXTUAL, self.rest)):
                     raise Unclear
                 self._take(r"\bsize\b")
                 self.wanted["font-size"] = "*1.25" if how[1] else "*0.75"

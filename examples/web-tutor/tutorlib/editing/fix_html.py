@@ -37,10 +37,17 @@ def fix_html(code: str, quote: bool = False) -> str:
             ),
             code,
         )
+    code = re.sub(r'(?<=\sstyle=")[^"]+(?=")', lambda style: _mend_inline(style[0]), code)
     unsound = any(tag[3] and not re.fullmatch(_SOUND, tag[0]) for tag in TAG.finditer(code))
     if unsound or re.search(r"</?[a-zA-Z]|<!--|\w>", TAG.sub(" ", code)):
         raise Unclear
     return _balance(code)
+
+
+def _mend_inline(style: str) -> str:
+    from .fix_css import fix_css
+
+    return fix_css(f"p {{{style}}}")[3:-1]
 
 
 def _mend_style(piece: str) -> str:
@@ -109,7 +116,7 @@ def _balance(code: str) -> str:
             return False
         inside = re.match(r" *[^\s<]|\s*\n( *)", code[start.end() :])
         return (
-            bool(inside)
+            inside is not None
             and (inside[1] is None or len(inside[1]) > was)
             and not (tag[2] and name not in opened[:-1])
         )

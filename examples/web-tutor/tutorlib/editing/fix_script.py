@@ -22,7 +22,8 @@ def _close_brackets(code: str) -> str:
     masked = re.sub(LITERAL, lambda text: "_" * len(text[0]), code)
     if all(masked.count(left) <= masked.count(right) for left, right in CLOSERS.items()):
         return code
-    out, owed = "", []
+    out = ""
+    owed: list[str] = []
     for index, char in enumerate(masked):
         before = masked[:index]
         in_for = re.search(r"\bfor ?\([^;]*(;[^;]*)?$", before)

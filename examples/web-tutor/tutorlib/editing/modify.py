@@ -41,9 +41,13 @@ _TYPES = "text|email|password|number|checkbox|radio|submit|reset|date|tel|search
 class Editor:
     def __init__(self, words: str, code: str) -> None:
         self.ask, self.root = Ask(words, code), parse(code)
+        self.words, self.size = words, len(self.root.below())
         self.last: list[Element] = []  # What "it" means.
 
     def targets(self, words: str, fits: Callable[[Element], object] = bool) -> list[Element]:
+        counting = re.search(r"(?i)\b(?:first|second|third|fourth|last)\b", words)
+        if counting and len(self.root.below()) != self.size:
+            raise Unclear  # Counted before the earlier change, or after it?
         found = select(self.ask, words, self.root, fits) or self.last
         if not found:
             found = [each for each in self.root.below() if fits(each)]
@@ -104,7 +108,7 @@ def _rename(editor: Editor, clause: str) -> bool:
     if not found or not (kind or verb[0].lower() == "rename" or found[1][0] in ".#"):
         return False
     (old, *_), new = editor.names(found[1]), editor.names(found[2])
-    rest = re.sub(r"(?i)\b(?:class|id)\b(?: name)?", "", without(clause, found))
+    rest = re.sub(r"(?i)\b(?:class|id|everywhere)\b(?: name)?", "", without(clause, found))
     for name in [kind[1].lower()] if kind else ["class", "id"]:
         if holders := [each for each in editor.root.below() if old in _values(each, name)]:
             named = set(tokens(rest)) - IDLE

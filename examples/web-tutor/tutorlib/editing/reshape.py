@@ -5,7 +5,7 @@ import re
 from tutorlib.reader.tree import holds
 
 from .clauses import IDLE, QUOTE, REMOVE, Unclear, tokens, without
-from .fix_html import VOID
+from .fix_html import INLINE, VOID
 from .modify import TEXT, Editor
 from .page import Element, noun, parse
 
@@ -37,7 +37,9 @@ def preselect(editor: Editor) -> bool:
 
 def _family(element: Element) -> tuple[list[Element | str], int, str]:
     """The parts that an element stands among, its place, and the line break before it."""
-    parts = element.parent.parts if element.parent else [element]
+    if not element.parent:
+        raise Unclear
+    parts = element.parent.parts
     at = parts.index(element)
     lead = re.search(r"\n[ \t]*$", str(parts[at - 1])) if at else None
     return parts, at, lead[0] if lead else "\n" * ("\n" in parts)
@@ -95,6 +97,14 @@ def wrap(editor: Editor, clause: str) -> bool:
         return False
     outer = _built(editor.ask.value(found["outer"] or found["around"] or found["link"]))
     words = found["inner"] or found["what"] or found["linked"] or ""
+    if word := re.search(rf"(?i)\bthe words? ({QUOTE}|\w+)|({QUOTE})", words):
+        if outer.tag not in INLINE - VOID:
+            raise Unclear
+        text = editor.text(word[1] or word[2])
+        outer.parts = [text]
+        return _replace_text(editor, without(words, word), text, str(outer))
+    if re.search(r"(?i)\btext\b", words):
+        raise Unclear
     whole = not set(tokens(words)) - IDLE - {"everything", "all", "both", "thing"}
     inner = editor.root.children if whole and not editor.last else editor.targets(words)
     parts, start, lead = _family(inner[0])
@@ -138,6 +148,8 @@ def stress(editor: Editor, clause: str) -> bool:
 
 def delete(editor: Editor, clause: str) -> bool:
     rest = re.sub(rf"(?i){REMOVE}|\b(?:out|away)\b", "", clause)
+    if re.search(r"(?i)\bkeep(?:ing)? (?:the|its) (?:text|words|content)", editor.words):
+        return False
     # Only part of an element is meant by "the text", "the b tags" or "the link from the image".
     if re.search(r"(?i)\b(?:text|tags?|link from)\b", rest) or not set(tokens(rest)) - IDLE:
         return False
@@ -150,6 +162,8 @@ def delete(editor: Editor, clause: str) -> bool:
             raise Unclear
         if editor.root.children == [each] or (each.children and each.tag in ("div", "a", "span")):
             raise Unclear  # Its contents may be meant to stay.
+        if each.tag in INLINE and each.text and each.parent and each.parent.text:
+            raise Unclear  # So may its words, in the middle of a sentence.
     for each in found:
         parts, at, lead = _family(each)
         del parts[at]
@@ -215,7 +229,7 @@ def reword(editor: Editor, clause: str) -> bool:
     if swap and any(editor.text(swap[1]) in each.text for each in editor.root.below()):
         rest = without(clause, swap)
         return _replace_text(editor, rest, editor.text(swap[1]), editor.text(swap[2]))
-    found = re.search(rf"(?i)\b(?:says?|reads?):? ({TEXT})(?: instead| please| in)*$", clause)
+    found = re.search(rf"\b(?:says?|reads?):? ({TEXT})(?: instead| please| in)*$", clause)
     if not found:
         found = re.search(rf"\bto:? (?=[A-Z§]|(?<=text to ))({TEXT})", clause)
         if not found or re.fullmatch(_NOT_TEXT, found[1]):

@@ -101,6 +101,8 @@ class Sheet:
             return [selector for group in groups for selector in group]
         words = [self.ask.value(word) for word in tokens(rest) if word not in _IDLE]
         selectors = [part.strip() for each in self._rules() for part in each.split(",")]
+        if not all(selectors):
+            raise Unclear
         if len(selectors) == 1:
             words = [word for word in words if word != "box"]
         if not words:

@@ -1,5 +1,6 @@
 """Build one tree from a row of elements and relations."""
 
+from .references import resolve
 from .tree import BOUND, HOME, ONLY, TEXT, VOID, GaveUp, Node, holds, repeat
 
 _PLACES = ("up", "after", "before")
@@ -77,26 +78,6 @@ class Builder:
                 self.last.adopt(node)
         self.run = [self.last]
 
-    def _resolve(self, node: Node) -> Node | None:
-        if not node.known:
-            return None
-        same = [old for old in self.seen if node.word == old.word or node.tag == old.tag]
-        if node.word == "list":
-            same += [old for old in self.seen if old.tag == "ol"]
-        if node.word in ("heading", "title"):
-            same += [old for old in self.seen if old.tag[1:].isdigit() and old not in same]
-        if not same:
-            return None
-        if node.ordinal is not None and (same[-1].count > 1 or node.ordinal >= len(same)):
-            raise GaveUp("ambiguous")
-        named = [old for old in same if node.attributes.items() <= old.attributes.items()]
-        old = (named or same)[-1 if node.ordinal is None else node.ordinal]
-        old.text, old.texts = node.text or old.text, node.texts or old.texts
-        if not named:
-            for name, value in node.attributes.items():
-                old.set(name, value)
-        return old
-
     def _recalls(self, node: Node, at: int) -> bool:
         """Whether a noun without an article points back, as in "after nav, a footer"."""
         if not (node.bare and self.gap and self.seen):
@@ -115,7 +96,7 @@ class Builder:
 
     def _element(self, node: Node, at: int) -> None:
         node.known = node.known or self._recalls(node, at)
-        old, gap = self._resolve(node), self.gap
+        old, gap = resolve(node, self.seen), self.gap
         everything = "all" in gap
         gap = [word for word in gap if word != "all"]
         if gap[:2] == ["up", "each"] and len(gap) > 2:
@@ -143,14 +124,12 @@ class Builder:
             if len(core) > 1 or subject:
                 self.front = (place, old)
             else:
-                for moved in [each for each in self.run if each is not old]:
-                    if old not in moved.above() or place != "up":
-                        self._put(place, old, moved)
+                self._move(place, old)
         elif old:
             per = node.each and old.count > 1 and old is not self.last
             if not core and (per or (old.tag == "tr" and self.last.tag == "td")):
                 old.adopt(self.last)
-            self.run = [old]
+            self.run, old.wrapper = [old], False
         elif (
             core == ["down"]
             and node.tag in ONLY
@@ -161,6 +140,8 @@ class Builder:
         elif place == "up" and not self._bare(node, core, everything):
             if everything:
                 self.run = list(self.root.children)
+            elif core == ["up"] and len(self.run) == 2 and self.run[0].wrapper:
+                self.run = self.run[1:]  # "An h2 in a header and a p in a footer" is two pairs.
             self._wrap(node, whole="," in core or "." in core)
         elif place in ("after", "before") and len(core) == 1:
             self._put("before" if place == "after" else "after", self.last, node)
@@ -169,6 +150,18 @@ class Builder:
         self.last, self.topic = old or node, old or self.topic
         if not old:
             self.seen.append(node)
+
+    def _move(self, place: str, anchor: Node) -> None:
+        run = [each for each in self.run if each not in (anchor, *anchor.above())]
+        while run and run[0].tag in BOUND and anchor.tag not in BOUND and place != "up":
+            run = [run[0].parent] if run[0].parent else []
+        if run and anchor in run[0].above():
+            # What was put deep inside the anchor stays there, bar the element just named.
+            run = (
+                run[-1:] if place != "up" or (len(run) > 1 and run[-1].parent is not anchor) else []
+            )
+        for moved in reversed(run) if place == "after" else run:
+            self._put(place, anchor, moved)
 
     def _bare(self, node: Node, core: list[str], everything: bool) -> bool:
         """Whether "inside" has no object, as in "a div, and inside, put a span"."""
@@ -192,6 +185,7 @@ class Builder:
     def _wrap(self, node: Node, whole: bool) -> None:
         run = self.run
         top = self._top()
+        node.wrapper = True
         if whole or not all(holds(node.tag, each.tag) for each in run) or node.tag not in TEXT:
             run = run if top in run else [top]
             if whole and "it" in self.gap and "." in self.gap:
@@ -218,6 +212,8 @@ class Builder:
             self._descend(node, core, each)
         elif node.tag in ONLY.get(last.tag, ()) or core == ["("]:
             last.adopt(node)
+        elif node.equated and not core:
+            raise GaveUp("ambiguous")
         else:
             self._follow(node, core)
             return
@@ -250,6 +246,8 @@ class Builder:
         if self.last.tag == "tr" and node.tag == "td":
             anchor.adopt(node)
             return
+        alike = [old for old in (anchor, *anchor.above()) if old.tag == node.tag]
+        anchor = alike[0] if node.another and alike else anchor
         while (parent := anchor.parent) and parent.tag:
             fits = holds(parent.tag, node.tag)
             # After a pause, the contents of a link or a heading are over.
@@ -258,6 +256,7 @@ class Builder:
             )
             listed = len(parent.children) > 1 or core == [","] or not (parent.parent or parent).tag
             apart = node.tag in _LANDMARKS and parent.tag in _LANDMARKS | {"nav", "form"}
+            apart = apart or ("," in core and (parent.tag, node.tag) in _BODY_AFTER)
             apart = apart and (parent.tag, node.tag, *core) != ("main", "aside", "and")
             listed = listed or parent is self.topic
             if fits and not apart and (not over or listed or node.tag == "figcaption"):
@@ -278,4 +277,5 @@ class Builder:
 
 
 _COMPANIONS = frozenset({("select", "label"), ("input", "label"), ("img", "figcaption")})
+_BODY_AFTER = frozenset((top, body) for top in ("header", "nav") for body in ("section", "article"))
 _LANDMARKS = frozenset({"header", "footer", "main", "aside"})

@@ -112,7 +112,7 @@ very let's lets let who whose where when being been but tell know exactly identi
 kinda whip same gotta bit attribute attributes supposed stuff opening tucked followed
 lemme hook pop chuck shove slap toss needing wanting his her plese dump pack fam man mate real
 bare proper accessible lil added located embedded grouped belongs belong nesting
-positioned inserted created appears appear tiny today tall""")
+positioned inserted created appears appear tiny today tall produce marked tagged""")
 VOCABULARY = sorted(
     {w for w in TAGS | FILLER | set(NUMBERS) if len(w) > 2}
     | set(re.findall("[a-z]{3,}", " ".join([*NOUNS.values(), *RELATIONS.values(), ATTRIBUTES])))

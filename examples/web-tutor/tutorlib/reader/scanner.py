@@ -17,6 +17,7 @@ _COLOURS = words("red green blue yellow black white grey gray pink purple orange
 class Scanner(Traits):
     def __init__(self, ask: str) -> None:
         super().__init__()
+        ask = re.sub(r"`(\w+)`", lambda code: code[code[1] in lex.TAGS], ask)
         ask = re.sub(_QUOTED, self._stash, ask).replace("’", "'")
         ask = lex.plainly(simplify(ask))
         self.has_table = bool(re.search(r"(?i)\btable\b", ask))
@@ -38,6 +39,7 @@ class Scanner(Traits):
     def scan(self) -> list[Node | str]:
         while self.rest:
             having = re.match(r"(?i)(?:(?:that|which|it) )?(?:has|have|gets) ", self.rest)
+            owner = self.next if self.opened else None
             if self._trait():
                 # In "the nav has class top and a list", the list is the nav's too.
                 if having and self.last and self.last.tag not in VOID:
@@ -47,7 +49,7 @@ class Scanner(Traits):
                         r"\1with ",
                         self.rest,
                     )
-                while self.items[-1:] in (["down"], ["all"], ["each"]):
+                while not owner and self.items[-1:] in (["down"], ["all"], ["each"]):
                     self.items.pop()
             elif not (self._opening() or self._noun() or self._relation()):
                 self._other()
@@ -67,7 +69,8 @@ class Scanner(Traits):
                 return True
             if self.last and not self._peek_noun() and any(_repeats(old) for old in self.items):
                 raise GaveUp("ambiguous")  # One of several alike is to differ from the others.
-        elif self._take("an?|another"):
+        elif found := self._take("an?|(another)"):
+            self.next.another = bool(found[1])
             self.next.known, self.next.article = False, True
         elif self._peek("(?:other|second) (?!an? |one |is )\\S+") and self._take("other|second"):
             self.next.article = True
@@ -118,6 +121,8 @@ class Scanner(Traits):
         if not (found := self._peek_noun()):
             return False
         tag, match = found
+        if tag == "small" and self._peek("small (?:paragraph|button|image|picture|div|link)s?"):
+            raise GaveUp("ambiguous")  # A size, or a class?
         self.rest, word, last = self.rest[match.end() :], match[1].lower(), self.last
         if last and self.items[-1] is last and not self.opened:
             if word in ("bold", "italic"):  # "Make paragraphs bold" asks for a style.
@@ -165,6 +170,8 @@ class Scanner(Traits):
         word = token.lower()
         if word in ("is", "are") and self.items[-1:] == ["up"]:
             self.items.append("put")
+        elif word in ("is", "are") and self.items[-1:] == [self.last]:
+            self.next.equated = bool(self._peek(f"an?|{_NUMBER}"))
         elif word == "all-times":
             times, self.rest = self.rest.split(" ", 1)
             self.items.append(f"*{number(times)}")

@@ -24,7 +24,8 @@ def sentence(rest: str) -> tuple[str, str]:
 
 def enumeration(rest: str, count: int) -> tuple[list[str], str] | None:
     """Split "milk, eggs and bread" from the rest; a count above one must agree with it."""
-    tokens, entries, end, joined = rest.split(), [], 0, False
+    entries: list[str] = []
+    tokens, end, joined = rest.split(), 0, False
     for at, token in enumerate(tokens):
         if token in _SEPARATORS and entries:
             joined = False

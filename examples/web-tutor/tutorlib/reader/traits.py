@@ -209,7 +209,8 @@ class Traits:
         for pattern, name in _PHRASES:
             if name == "url" and node.tag not in _HAS_URL:
                 continue
-            if name == "url" and node.tag == "img" and self._peek(f"{_LEAD}link"):
+            other = f"{_LEAD}link" if node.tag == "img" else "(?:, )?(?:and )?(?:a|one) link"
+            if name == "url" and self._peek(other):
                 continue
             if found := self._take(f"(?:of )?{_LEAD}{pattern}"):
                 value = self._value(found[1])

@@ -31,6 +31,8 @@ class Node:
         self.attributes: dict[str, str] = {}
         self.texts: list[str] = []  # One for each repeat.
         self.known = self.each = self.bare = self.article = self.tied = False
+        self.equated = False  # It follows "is", so it is no mere next element.
+        self.another = self.wrapper = False
         self.ordinal: int | None = None
         self.parent: Node | None = None
         self.children: list[Node] = []

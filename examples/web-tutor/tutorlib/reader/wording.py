@@ -54,7 +54,7 @@ _TOPICS = (
         (r"an? (\w+)( (?:with|to|of) [^,]+?,? (?:and|then) another)(?: one)?(?= with| to| of)",
          r"a \1\2 \1"),
     )),
-    (r"repeat|cop(?:y|ies)|times|of th[oe]se", (
+    (r"repeat|cop(?:y|ies)|times|twice|of th[oe]se", (
         (r"(\w+) copies of(?: an?)?", r"\1"),
         (r"repeat (an? \w+) (\w+ times|twice)", r"\1 \2"),
         (r"an? (?:group|pair|set) of(?= an? )", ""),
@@ -72,6 +72,24 @@ _TOPICS = (
         (r"identified (?:as|by)", "with id"),
         (r"call it", "called"),
         (r"(\w+)\. that(?= has| contains| holds)", r"\1 which"),
+    )),
+    (r"around|\badd|which|nested|content|nothing but|end of|linking|morning|for an? ", (
+        (r"(?:with|and) (an? \w+(?: (?:with |of )?(?:class|id) [\w-]+)?) a?round (?:it|them)",
+         r"all in \1"),
+        (r"and around (?:it|them|both)(?: put| goes| is)?", "all in"),
+        (r"(add [^.,]+?) to (?=it\b|the )(it|the)", r"\1 in \2"),
+        (r"(?:in|inside|within)(?: of)? which there (?:is|are)|whose contents? (?:is|are)", "with"),
+        (r"(?:two|2) nested (\w+)s", r"a \1 with a \1"),
+        (r"(?:three|3) nested (\w+)s", r"a \1 with a \1 with a \1"),
+        (r"nothing but", ""),
+        (r"at the (?:end|bottom) of(?= the)", "in"),
+        (r"(image|picture|img) (?:linking|that links|which links) to", r"\1 in a link to"),
+        (r"good (?:morning|afternoon|evening)|be so kind as|for an? \w+ (?:page|site|website)", ""),
+    )),
+    (r"above|below|under|before|after|next to|beside", (
+        (r"with(?= an? (?!caption|label)\w+ "
+         r"(?:above|below|under|underneath|before|after|next to|beside) it)",
+         "and"),
     )),
     (r"class", (
         (r"(?:for|in) (?:my |a |our )?class(?=\W*$|[,.]| i )", ""),
@@ -117,7 +135,7 @@ _TOPICS = (
         (r"label (?:hooked up|tied|attached|linked) to it", "tied-up"),
         (r"\( ?(for [\w-]+) ?\)", r"\1"),
         (r"with its label (?:just |right )?(?:before|above) it", "with a label"),
-        (r"label (?:linked to|for the id|for id) #?([\w-]+)", r"label for \1"),
+        (r"label (?:that is |that's )?(?:linked to|for the id|for id) #?([\w-]+)", r"label for \1"),
         (r"(?<=label |lable )for the \w+ (?:box|field|input)(?=,? then)", "tied-up"),
     )),
     (r"mandatory|compulsory|obligatory|must-fill|requierd|-type|childs", (
