@@ -21,8 +21,8 @@ from fairtrial.languages.python.statements import Statements, run_statements
 from fairtrial.suite.reading import read_file, read_folder
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, WorkspacePath
 
-FILES_SECONDS = 60
-STATEMENTS_SECONDS = 10
+# HumanEval's is that of its reference harness, so that slow answers get the same verdict.
+_SECONDS_OF_KIND = {None: 60, "humaneval": 3, "mbpp": 10}
 
 _KEYS_OF_KIND = {
     None: ("files", "path", "junit"),
@@ -133,7 +133,7 @@ class Tests(BaseCheck):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(seconds=self.timeout or (STATEMENTS_SECONDS if self.kind else FILES_SECONDS))
+        return Limits(seconds=self.timeout or _SECONDS_OF_KIND[self.kind])
 
 
 def _read(path: Path) -> Files:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal, Self
 
 
@@ -60,6 +60,10 @@ class Workspace:
 
 def stays_inside(path: str) -> bool:
     """Whether the path names something inside the folder that it is relative to."""
-    parsed = PurePosixPath(path)
-    escapes = parsed.is_absolute() or ".." in parsed.parts
-    return bool(parsed.parts) and not escapes and "\0" not in path
+    names = names_in(path)
+    return bool(names) and not (path.startswith("/") or ".." in names or "\0" in path)
+
+
+def names_in(path: str) -> list[str]:
+    """As `PurePosixPath.parts` of a relative path, which is too slow to ask for each cell."""
+    return [name for name in path.split("/") if name not in ("", ".")]

@@ -4,7 +4,9 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import PurePath
+from typing import Any
 
 UNKEYED = {"keyed": False}
 """The metadata of a dataclass field that no key depends on."""
@@ -28,10 +30,14 @@ def _plain(value: object) -> object:
         return dict(value)
     if is_dataclass(value):
         # Unset fields are left out, so that a new optional field keeps stored keys valid.
-        keyed = (field.name for field in fields(value) if field.metadata.get("keyed", True))
-        pairs = ((name, getattr(value, name)) for name in keyed)
-        return {name: item for name, item in pairs if item is not None}
+        keyed = _keyed_fields(value.__class__)
+        return {name: item for name in keyed if (item := getattr(value, name)) is not None}
     raise TypeError(f"a {type(value).__name__} cannot be part of a key")
+
+
+@cache
+def _keyed_fields(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind) if field.metadata.get("keyed", True)]
 
 
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_plain)

@@ -1,11 +1,12 @@
 """Telling a reply that only declines from one that answers."""
 
 import re
+from itertools import chain
 
 from fairtrial.grading.fences import visible_text
 
 _LONGEST = 1200  # characters; a longer reply says more than no
-_CONTRACTIONS = (
+_SPELLED_OUT = (
     (r"\b(?:can'?t|cannot)\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"\bdont\b", "do not"),
@@ -16,6 +17,7 @@ _CONTRACTIONS = (
     (r"'ve\b", " have"),
     (r"\b(?:really|honestly|actually|simply|just|truly|currently|quite|entirely|still) ", ""),
 )
+_CONTRACTIONS = [(re.compile(short), spelled_out) for short, spelled_out in _SPELLED_OUT]
 _CLAUSE_BREAK = re.compile(
     r"[.!?,;:\n()…—–]+| - "
     r"|\b(?:but|however|though|although|so(?= )|(?:and|because|as|since)(?= i\b))\b"
@@ -67,13 +69,16 @@ def declines(reply: str) -> bool:
         return False
     text = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", text.lower()))
     for contraction, spelled_out in _CONTRACTIONS:
-        text = re.sub(contraction, spelled_out, text)
+        text = contraction.sub(spelled_out, text)
     # A dot inside a name such as slug.py ends no clause.
-    clauses = [_core(each) for each in _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", text))]
-    said = [each for each in clauses if re.search(r"\w", each) and not _ASIDE.fullmatch(each)]
-    if len(said) > 1 and said[0] == "no" and said[1].startswith("i "):
-        said = said[1:]
-    return bool(said) and all(_REFUSAL.fullmatch(each) and not _GUESS.search(each) for each in said)
+    clauses = map(_core, _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", text)))
+    said = (each for each in clauses if re.search(r"\w", each) and not _ASIDE.fullmatch(each))
+    first = next(said, "")
+    if first == "no" and not (first := next(said, "")).startswith("i "):
+        return False
+    return all(
+        _REFUSAL.fullmatch(each) and not _GUESS.search(each) for each in chain([first], said)
+    )
 
 
 def _core(clause: str) -> str:

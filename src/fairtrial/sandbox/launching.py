@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, cast
 
 from fairtrial.core.errors import Cancelled, SandboxError
@@ -151,8 +151,10 @@ class _Overlay:
 
     def __init__(self, workspace: Workspace) -> None:
         self.layer = {plain_path(path): file for path, file in workspace.layer.items()}
-        written = (PurePosixPath(path) for path, file in self.layer.items() if file)
-        self._folders = {str(parent) for path in written for parent in path.parents}
+        self._folders: set[str] = set()
+        for path in (path for path, file in self.layer.items() if file):
+            while (path := path.rpartition("/")[0]) and path not in self._folders:
+                self._folders.add(path)
 
     def shows_own(self, path: str) -> bool:
         return self.layer[path] is not None and path not in self._folders

@@ -5,11 +5,10 @@ import signal
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any, cast
 
 from fairtrial.core.errors import SandboxError
-from fairtrial.core.files import Changes, File, encode, stays_inside
+from fairtrial.core.files import Changes, File, encode, names_in, stays_inside
 from fairtrial.core.job import ASIDE, HOME, WORKSPACE, Job, JobResult
 from fairtrial.sandbox.launcher.messages import Entry, Layer, Order, Report
 
@@ -34,8 +33,8 @@ class Places:
         return {WORKSPACE: self.workspace, HOME: self.home, ASIDE: self.aside}
 
     def fill(self, text: str) -> bytes:
-        for stand_in, folder in self.by_stand_in.items():
-            text = text.replace(stand_in, folder)
+        text = text.replace(WORKSPACE, self.workspace).replace(HOME, self.home)
+        text = text.replace(ASIDE, self.aside)
         try:
             return text.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:
@@ -92,7 +91,7 @@ def plain_path(path: str) -> str:
     """The path without `./` or doubled slashes, as a file system would give it back."""
     if not stays_inside(path):
         raise SandboxError(f"the path {path!r} leads outside the job's folders")
-    path = str(PurePosixPath(path))
+    path = "/".join(names_in(path))
     try:
         path.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError:

@@ -26,8 +26,8 @@ _SHARED_TEXT = ("prompt", "system")
 
 def shallow(value: Any) -> dict[str, Any]:
     """A dataclass's fields, less those that are None."""
-    pairs = ((each.name, getattr(value, each.name)) for each in fields(value))
-    return {name: item for name, item in pairs if item is not None}
+    names = value.__dataclass_fields__
+    return {name: item for name in names if (item := getattr(value, name)) is not None}
 
 
 def maker(frozen: Callable[P, T]) -> Callable[P, T]:
@@ -95,7 +95,7 @@ def put_finding(db: Database, finding: Finding) -> tuple[dict[str, Any], str | N
     """Its summary, and the blob of its evidence if it has any."""
     summary = shallow(finding)
     summary["passed"] = finding.passed
-    evidence = [summary.pop("output"), [asdict(test) for test in summary.pop("tests")]]
+    evidence = [summary.pop("output"), [shallow(test) for test in summary.pop("tests")]]
     return summary, db.put_json(evidence) if any(evidence) else None
 
 

@@ -6,9 +6,10 @@ import secrets
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
+from typing import Any
 
 from fairtrial.core.files import File, Files, Workspace
 from fairtrial.core.job import ASIDE, MIB, Job, Limits, Preload
@@ -68,7 +69,15 @@ class Launch:
             channel=True,
             preload=_preload(self.harness),
         )
-        return Record.signed(sandbox.run(job), nonce.decode(), ast.literal_eval)
+        return Record.signed(sandbox.run(job), nonce.decode(), _event)
+
+
+def _event(line: str) -> Any:
+    return _common_event(line) if len(line) < 1000 else ast.literal_eval(line)
+
+
+_common_event = lru_cache(maxsize=4096)(ast.literal_eval)
+"""Most events, such as that the third test passed, recur in every job."""
 
 
 @cache

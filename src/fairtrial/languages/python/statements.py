@@ -11,7 +11,7 @@ from fairtrial.core.files import Workspace, encode
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import Limits
 from fairtrial.core.protocols import Sandbox
-from fairtrial.languages.python.harness.rewrite import count_assertions, guard_comparisons
+from fairtrial.languages.python.harness.rewrite import count_assertions, guard_comparisons, walk
 from fairtrial.languages.python.harness.statements import STEP, TESTS
 from fairtrial.languages.python.launch import Launch
 
@@ -49,9 +49,9 @@ def _prepared(tests: Statements) -> Mapping[str, object]:
     """The tests as code objects, made once for all the attempts at a task."""
     warnings.filterwarnings("ignore", module=TESTS)
     tree = ast.parse(tests.code or "\n".join(map(str.strip, tests.asserts)), TESTS)
-    nodes = list(ast.walk(tree))
+    nodes = walk(tree)
     names = {node.id for node in nodes if isinstance(node, ast.Name)}
-    body = _check_function(tree, tests.entry_point).body if tests.code else tree.body
+    body = _check_function(tree, tests.entry_point, names).body if tests.code else tree.body
     if not any(isinstance(node, ast.Assert | ast.Raise) for node in nodes):
         raise _Unusable("the tests assert nothing")
     steps = _mark_steps(body)
@@ -59,17 +59,16 @@ def _prepared(tests: Statements) -> Mapping[str, object]:
     guard_comparisons(tree)
     return {
         "preamble": _compile_preamble(tests.preamble),
-        "tests": compile(ast.fix_missing_locations(tree), TESTS, "exec", dont_inherit=True),
+        "tests": compile(tree, TESTS, "exec", dont_inherit=True),
         "steps": steps,
         "entry_point": tests.entry_point,
         "names": names,
     }
 
 
-def _check_function(tree: ast.Module, entry_point: str) -> ast.FunctionDef:
+def _check_function(tree: ast.Module, entry_point: str, used: set[str]) -> ast.FunctionDef:
     for node in reversed(tree.body):
         if isinstance(node, ast.FunctionDef) and node.name == "check" and node.args.args:
-            used = {name.id for name in ast.walk(tree) if isinstance(name, ast.Name)}
             if not used & {node.args.args[0].arg, entry_point}:
                 raise _Unusable("check() never uses the function that it is given")
             return node
@@ -83,8 +82,9 @@ def _mark_steps(body: list[ast.stmt]) -> list[str]:
         if _tests_something(statement):
             call = ast.Call(ast.Name(STEP, ast.Load()), [ast.Constant(len(steps))], [])
             steps.append(ast.unparse(statement).partition("\n")[0][:160])
-            block = ast.With([ast.withitem(call)], [statement])
-            body[position] = ast.copy_location(block, statement)
+            block = ast.copy_location(ast.With([ast.withitem(call)], []), statement)
+            ast.fix_missing_locations(block).body.append(statement)
+            body[position] = block
     return steps
 
 

@@ -81,13 +81,18 @@ def _pipe_of_signals() -> int:
     return reader
 
 
+def reset_signals() -> None:
+    """A signal that fairtrial's own shell ignored must not stay ignored in a job."""
+    for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGPIPE", "SIGXFSZ"):
+        _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
+
+
 def _become(order: Order, descriptors: list[int]) -> None:
     try:
         for number, descriptor in enumerate(descriptors):
             os.dup2(descriptor, number)
         os.setsid()
-        for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGPIPE", "SIGXFSZ"):
-            _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
+        reset_signals()
         os.chdir(order.workspace)
         lower_limits(backstops(order))
         _execute(order.argv, order.env)

@@ -75,7 +75,7 @@ def _become_program(kernel: Namespaces, pipes: list[int], workspace: str) -> Non
     for number, descriptor in enumerate(pipes):
         os.dup2(descriptor, number)
     os.closerange(len(pipes), 1024)
-    os.setsid()
+    os.setpgid(0, 0)  # A session of its own would cost a scheduling group too.
     kernel.confine()
     os.chdir(workspace)
     os.write(1, READY)

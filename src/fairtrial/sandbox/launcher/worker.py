@@ -9,6 +9,7 @@ A fork pays for each page that it touches, so all that can be is done in the wor
 only once. If it fails it ends, since the pipes may hold half a message, and the rest end with it.
 """
 
+import _signal  # type: ignore[import-not-found]
 import gc
 import marshal
 import os
@@ -20,7 +21,7 @@ from fairtrial.sandbox.launcher.folders import lay
 from fairtrial.sandbox.launcher.main import supervise
 from fairtrial.sandbox.launcher.messages import READY, Order, Report, Warmup, receive, send
 from fairtrial.sandbox.launcher.namespaces import Namespaces
-from fairtrial.sandbox.launcher.program import file_size_backstop
+from fairtrial.sandbox.launcher.program import file_size_backstop, reset_signals
 from fairtrial.sandbox.launcher.supervisor import Abandoned
 from fairtrial.sandbox.launcher.template import Forked, serve
 
@@ -54,6 +55,10 @@ def main(fields: dict[str, object], loaded_at_start: set[str]) -> CodeType:
 
 def _warm_up(kernel: Namespaces, warmup: Warmup) -> CodeType:
     os.umask(0o022)
+    reset_signals()
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)  # As a new Python has them.
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+        _signal.signal(number, _signal.SIG_IGN)
     os.environ.pop("PWD", None)  # Set by bubblewrap.
     aside, path = warmup.places["aside"], list(sys.path)
     kernel.mount_memory(aside)

@@ -5,12 +5,26 @@ import ast
 from .guard import GUARD
 
 _EXPECTATIONS = ("raises", "warns", "deprecated_call")
+_STATEMENTS = (ast.stmt, ast.excepthandler, ast.match_case)
+_LEAVES = (ast.Constant, ast.Load)
+
+
+def walk(tree: ast.AST, kinds: tuple[type[ast.AST], ...] = (ast.AST,)) -> list[ast.AST]:
+    """As `ast.walk` through nodes of these kinds, less the constants that fill most tests."""
+    nodes = [tree]
+    for node in nodes:
+        for name in node._fields:
+            value = getattr(node, name, None)
+            for child in value if type(value) is list else (value,):
+                if type(child) not in _LEAVES and isinstance(child, kinds):
+                    nodes.append(child)
+    return nodes
 
 
 def count_assertions(tree: ast.AST) -> int:
     """Make each assertion tell the guard when it is reached. Gives how many there are."""
     count = 0
-    for node in list(ast.walk(tree)):
+    for node in walk(tree, _STATEMENTS):
         for field in ("body", "orelse", "finalbody"):
             block = getattr(node, field, None)
             if not isinstance(block, list):
@@ -24,7 +38,7 @@ def count_assertions(tree: ast.AST) -> int:
 
 
 def guard_comparisons(tree: ast.AST) -> None:
-    for node in list(ast.walk(tree)):
+    for node in walk(tree):
         if isinstance(node, ast.Compare):
             if not all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
                 node.left = _guarded("subject", node.left)

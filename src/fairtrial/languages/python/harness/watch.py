@@ -1,6 +1,7 @@
 """Undoes what the answer does to the functions that tests rely on."""
 
 import builtins
+from _operator import is_
 from collections.abc import Callable, Iterable
 
 from .channel import Report
@@ -34,6 +35,8 @@ class Watch:
         found = False
         for owner, originals in self._originals:
             now = vars(owner)
+            if all(map(is_, map(now.get, originals), originals.values())):
+                continue
             for name, original in originals.items():
                 if now.get(name) is not original and not allowed(now.get(name)):
                     setattr(owner, name, original)
