@@ -1,7 +1,7 @@
 """Names to implementations, imported on first use."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Generic, TypeVar, cast
 
@@ -14,13 +14,14 @@ class Registry(Generic[T]):
     def __init__(self, group: str, built_in: Mapping[str, str]) -> None:
         self._group = group
         self._built_in = built_in
+        self._imported = cache(import_module)
 
     def get(self, name: str) -> T | None:
         target = self._built_in.get(name) or self._plugged_in.get(name)
         if target is None:
             return None
         module, _, attribute = target.partition(":")
-        return cast(T, getattr(import_module(module), attribute))
+        return cast(T, getattr(self._imported(module), attribute))
 
     def names(self) -> list[str]:
         return list({**self._built_in, **self._plugged_in})

@@ -67,11 +67,8 @@ def declines(reply: str) -> bool:
     text = re.sub(r"\A```\w*\n(.*)```\Z", r"\1", text, flags=re.DOTALL)
     if "```" in text:
         return False
-    text = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", text.lower()))
-    for contraction, spelled_out in _CONTRACTIONS:
-        text = contraction.sub(spelled_out, text)
-    # A dot inside a name such as slug.py ends no clause.
-    clauses = map(_core, _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", text)))
+    # Lazily, since the first clause of most answers settles it.
+    clauses = (_core(clause) for line in text.split("\n") for clause in _clauses(line))
     said = (each for each in clauses if re.search(r"\w", each) and not _ASIDE.fullmatch(each))
     first = next(said, "")
     if first == "no" and not (first := next(said, "")).startswith("i "):
@@ -79,6 +76,14 @@ def declines(reply: str) -> bool:
     return all(
         _REFUSAL.fullmatch(each) and not _GUESS.search(each) for each in chain([first], said)
     )
+
+
+def _clauses(line: str) -> list[str]:
+    line = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", line.lower()))
+    for contraction, spelled_out in _CONTRACTIONS:
+        line = contraction.sub(spelled_out, line)
+    # A dot inside a name such as slug.py ends no clause.
+    return _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", line))
 
 
 def _core(clause: str) -> str:

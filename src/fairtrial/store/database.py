@@ -88,7 +88,7 @@ class Database:
     def put(self, data: bytes) -> str:
         name = digest(data)
         if not self.query("SELECT 1 FROM blobs WHERE hash = ?", name):
-            self.change("INSERT OR IGNORE INTO blobs VALUES (?, ?)", name, zlib.compress(data))
+            self.change("INSERT OR IGNORE INTO blobs VALUES (?, ?)", name, _compressed(data))
         return name
 
     def get(self, name: str) -> bytes:
@@ -175,6 +175,13 @@ class Database:
             if any(word in cause for word in ("full", "space", "I/O", "too large")):
                 cause += ". Is the disk full? What was stored is intact: free space and run again"
             raise StoreError(f"cannot use the store at {self.folder}: {cause}") from None
+
+
+def _compressed(data: bytes) -> bytes:
+    """A window no larger than the data saves clearing 256 kB for each small blob."""
+    bits = min(max(len(data).bit_length(), 9), 15)
+    packer = zlib.compressobj(wbits=bits, memLevel=bits - 7)
+    return packer.compress(data) + packer.flush()
 
 
 def parse_json(text: str | bytes) -> Any:

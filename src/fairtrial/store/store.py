@@ -1,9 +1,9 @@
 """Attempts, findings and runs, in and out of the database."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -205,4 +205,4 @@ class Store(Carrying, Cells, Exposures, Standings):
 
 
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())

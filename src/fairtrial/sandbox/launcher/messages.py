@@ -24,6 +24,8 @@ class Order:
     """If so, the job owns root's files, whichever user it seems to be."""
     scratch: str
     """The folder that holds everything the job can write."""
+    in_memory = False
+    """Whether the scratch is a file system of its own, which knows how full it is."""
     workspace: str
     base: str | None
     layers: dict[str, Layer]

@@ -59,6 +59,10 @@ class Meter:
         return limit is not None and self._disk_used(nameless) - self._given > limit
 
     def _disk_used(self, nameless: list[os.stat_result]) -> int:
+        if self._order.in_memory:
+            usage = os.statvfs(self._order.scratch)
+            data = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
+            return max(data, (usage.f_files - usage.f_ffree) * LEAST_FILE_COST)
         files = [*listing(self._order.scratch).values(), *nameless]
         sizes = {(file.st_dev, file.st_ino): file.st_blocks * 512 for file in files}
         return sum(max(size, LEAST_FILE_COST) for size in sizes.values())

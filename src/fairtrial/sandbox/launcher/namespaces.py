@@ -26,6 +26,26 @@ PROC = MS_NOSUID | MS_NODEV | MS_NOEXEC
 STACK_BYTES = 1 << 16
 
 
+class Network:
+    """The counters of a new network namespace, which costs more than all the others together.
+
+    No job can configure it. So one that has no socket and has carried no packet is as good as new.
+    """
+
+    def __init__(self) -> None:
+        self._sockets = os.open("/proc/self/net/sockstat", os.O_RDONLY)
+        self._traffic = os.open("/proc/self/net/dev", os.O_RDONLY)
+        self._at_first = os.pread(self._traffic, 1 << 16, 0)
+
+    def is_unused(self) -> bool:
+        no_socket = os.pread(self._sockets, 64, 0).startswith(b"sockets: used 0\n")
+        return no_socket and os.pread(self._traffic, 1 << 16, 0) == self._at_first
+
+    def close(self) -> None:
+        os.close(self._sockets)
+        os.close(self._traffic)
+
+
 class Namespaces(Kernel):
     """Each method raises OSError if the kernel refuses."""
 
@@ -41,6 +61,7 @@ class Namespaces(Kernel):
         # Root owns the kernel's settings, and needs no capability to alter them.
         self._job_proc = ctypes.c_ulong(PROC | (MS_RDONLY if started_by_root else 0))
         self._home: dict[int, int] = {}
+        self._network: Network | None = None
         self._stack = (ctypes.c_char * STACK_BYTES)()
         # A function is looked up on first use, which every fork would otherwise repeat.
         _ = self._libc.setns, self._libc.prctl, self._libc.capset, self._libc.syscall
@@ -69,13 +90,21 @@ class Namespaces(Kernel):
         """Leave the last job's namespaces for new ones, with terminals and a loopback."""
         for kind, descriptor in self._home.items():
             _checked(self._libc.setns(descriptor, kind), "setns")
-        _checked(self._libc.unshare(ALL_BUT_USER), "unshare")
+        keeps_network = self._network is not None and self._network.is_unused()
+        _checked(self._libc.unshare(ALL_BUT_USER & ~(NEW_NET * keeps_network)), "unshare")
         terminals = "newinstance,ptmxmode=0666,mode=620"
         self.mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, terminals)
+        if not keeps_network:
+            self._start_network()
+
+    def _start_network(self) -> None:
         probe = socket(AF_INET, SOCK_DGRAM)
         request = ctypes.c_ulong(SIOCSIFFLAGS)
         _checked(self._libc.ioctl(probe.fileno(), request, self._loopback_up), "loopback")
         probe.close()
+        if self._network:
+            self._network.close()
+        self._network = Network()
 
     def start_keeper(self) -> int:
         """Process 1 of the new namespaces, whose death ends all the others. It only sleeps.

@@ -91,7 +91,7 @@ def _work(kernel: Namespaces, warmup: Warmup, template: socket) -> None:
 
 def _carry_out(kernel: Namespaces, program: Forked) -> Report:
     order = Order()
-    vars(order).update(marshal.loads(receive(0)))
+    vars(order).update(marshal.loads(receive(0)), in_memory=True)
     try:
         for folder, layer in order.layers.items():
             lay(folder, layer)
