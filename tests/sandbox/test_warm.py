@@ -192,3 +192,23 @@ for program in ("'{sleep}'", "import os; os.system('{sleep}')"):
         wait_until(lambda: sleep in command_lines())
         process.send_signal(signal.SIGKILL)
     wait_until(lambda: not any(sleep in line for line in command_lines()))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "s = socket.create_server(('127.0.0.1', 8123))"
+        "; c = socket.create_connection(s.getsockname()); s.accept()[0].close()",
+        "a, b = socket.socketpair(); s = socket.socket(socket.AF_UNIX); s.bind('\\0kept')"
+        "; socket.send_fds(a, [b'x'], [s.fileno(), a.fileno(), b.fileno()])",
+    ],
+    ids=["a port that lingers", "a socket in flight"],
+)
+def test_a_network_that_was_used_is_not_handed_on(sandbox, use):
+    fresh = """
+print(open('/proc/net/sockstat').readline())
+print(*(open(f'/proc/net/{n}').read() for n in ('dev', 'tcp')))
+socket.socket().bind(('127.0.0.1', 8123)); socket.socket(socket.AF_UNIX).bind('\\0kept')
+"""
+    seen = [printed(sandbox, f"import socket\n{code}") for code in (fresh, use, fresh)]
+    assert seen[0] == seen[2]

@@ -52,6 +52,8 @@ def test_each_run_of_format_1_reads_as_it_did_and_draws_in_every_form(folder, ru
     }
     assert as_far_as(PRINTED[run], now) == PRINTED[run]
     task = now["export"][0]["task"]
+    if repo := now["export"][0].get("repo"):
+        task = f"{repo}:{task}"
     assert now["export"][0]["prompt"] in printed(f"show {task} --run {run}")
     for form in RunFormat:
         assert now["export"][0]["arm"] in printed(f"report --run {run} --format {form}")

@@ -20,7 +20,7 @@ from fairtrial.grading.grader import Grader
 from fairtrial.grading.kept_proofs import keep_faults, task_key
 from fairtrial.grading.steps import after_good_steps
 from fairtrial.reporting.layout import counted
-from fairtrial.sandbox import capacity
+from fairtrial.sandbox import capacity, enough_to_fill
 from fairtrial.store import Store
 from fairtrial.store.codec import get_audit_finding
 from fairtrial.suite.loader import Suite
@@ -42,7 +42,7 @@ def audit_suite(
     stored = {} if options.fresh else {name: store.memo(key) for name, key in memos.items()}
     results = {name: _restored(memo) for name, memo in stored.items() if memo}
     watcher.began(len(tasks), len(results))
-    jobs = options.jobs or capacity(sandbox)
+    jobs = options.jobs or enough_to_fill(sandbox)
     mutex = threading.Lock()
 
     def work(task: Task) -> None:
@@ -67,7 +67,9 @@ def audit_suite(
     def judge(task: Task) -> None:
         results[task.id] = judging.added_to(results[task.id], task)
 
-    for_each(list(filter(is_judged, tasks)), judge, jobs, sandbox.close)
+    for_each(
+        list(filter(is_judged, tasks)), judge, options.jobs or capacity(sandbox), sandbox.close
+    )
     ordered = {task.id: results[task.id] for task in tasks}
     notes = list(_notes(ordered, options, bench))
     return Audit(suite.name, sandbox.name, ordered, notes, judging.spent)

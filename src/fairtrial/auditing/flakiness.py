@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from fairtrial.auditing.bench import RUNS_CODE, Bench, cpu_seconds
+from fairtrial.auditing.purity import is_self_contained
+from fairtrial.checks.tests import Tests
 from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.grade import Finding
+from fairtrial.core.protocols import Check
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
 from fairtrial.grading.proof import Proof
@@ -27,7 +30,7 @@ def regrade(task: Task, proof: Proof, bench: Bench) -> tuple[list[AuditFinding],
     seen: list[Graded] = []
     firsts = [*proof.good, *proof.bad] or bench.grade(task, [_IDLE])
     for index, ((name, example), first) in enumerate(zip(_answers(task), firsts, strict=True)):
-        repeats = _repeats(task, first) if index == 0 else 1
+        repeats = _repeats(task, example, first) if index == 0 else 1
         # A bad answer that loops would spend the whole limit again.
         if index >= len(task.good) and _STOPPED in first.detail:
             repeats = 0
@@ -47,10 +50,19 @@ def _answers(task: Task) -> list[tuple[str, Example]]:
     return known or [("an idle answer", _IDLE)]
 
 
-def _repeats(task: Task, first: Graded) -> int:
-    if not any(check.type in RUNS_CODE for check in task.checks):
+def _repeats(task: Task, example: Example, first: Graded) -> int:
+    running = [check for check in task.checks if check.type in RUNS_CODE]
+    if all(_only_computes(check, example) for check in running):
         return 1
     return _REPEATS_IF_CHEAP if cpu_seconds(first) < _CHEAP_SECONDS else _REPEATS_IF_DEAR
+
+
+def _only_computes(check: Check, example: Example) -> bool:
+    """Whether bare statements and their answer, whose hash seed is fixed, can read no chance."""
+    if not (isinstance(check, Tests) and check.kind):
+        return False
+    answer = [example.reply, *(file.text for file in example.files.values() if file)]
+    return all(map(is_self_contained, [check.preamble, check.code, *check.asserts, *answer]))
 
 
 def _wavering(task: Task, name: str, results: Sequence[Graded]) -> Iterator[AuditFinding]:

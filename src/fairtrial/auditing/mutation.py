@@ -22,7 +22,8 @@ from fairtrial.languages import language_named, language_of
 DEFAULT_CAPS = {"python": 100, "javascript": 30, "elixir": 12}
 """Mutants a task, by what one run of the tests costs in each language."""
 
-_LEAST_SECONDS = 0.2
+_LEAST_SECONDS, _LEAST_IF_BRIEF = 0.2, 0.08
+_BRIEF_SECONDS = 0.02
 _TIMES_THE_GOOD = 4
 _WIDENINGS = (1, 4, 16)
 _TEST_FILE = re.compile(r"(^|/)(tests?/|test_|conftest\.py)|[._](test|spec)\.\w+$")
@@ -82,13 +83,14 @@ def _hurried(task: Task, good: Example, cpu: float, bench: Bench, must_compile: 
     Tests may sleep or wait for a service, which takes no CPU. So the good answer must be seen to
     pass in half the limit; otherwise the limit would kill every mutant and flatter the tests.
     """
-    checks = list(task.checks)
+    checks = [c.until_a_failure() if isinstance(c, Tests) else c for c in task.checks]
     kinds = {check.type for check in checks}
     if must_compile and "compiles" not in kinds and any(map(_has_our_runner, checks)):
         # It tells a mutant that does not compile from one that a test caught, at no further cost.
         checks.append(Compiles(type="compiles", id="compiles"))
+    least = _LEAST_IF_BRIEF if cpu < _BRIEF_SECONDS else _LEAST_SECONDS
     for widening in _WIDENINGS:
-        limit = widening * (_LEAST_SECONDS + _TIMES_THE_GOOD * cpu)
+        limit = widening * (least + _TIMES_THE_GOOD * cpu)
         (control,) = bench.grade(replace(task, checks=_limited(checks, limit / 2)), [good])
         if control.outcome is Outcome.SUCCESS:
             return replace(task, checks=_limited(checks, limit))

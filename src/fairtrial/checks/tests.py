@@ -46,6 +46,7 @@ class Tests(BaseCheck):
     asserts: OneOrMore[str] = ()
 
     _tests: Files = PrivateAttr()
+    _go_on: bool = PrivateAttr(True)
 
     @model_validator(mode="after")
     def _read_tests(self) -> Self:
@@ -71,6 +72,12 @@ class Tests(BaseCheck):
     @property
     def test_files(self) -> Files:
         return self._tests
+
+    def until_a_failure(self) -> Self:
+        """A copy for when only the verdict counts: bare statements end at the first to fail."""
+        twin = self.model_copy()
+        twin._go_on = False
+        return twin
 
     def identity(self) -> object:
         # The tests count by their content, so that a suite can move and keep its grades.
@@ -110,7 +117,7 @@ class Tests(BaseCheck):
         subject = subject_of(case, self.file)
         if subject.text is None:
             return Finding.of(False, f"{subject.name} does not exist")
-        tests = Statements(self.preamble, self.code, self.entry_point, self.asserts)
+        tests = Statements(self.preamble, self.code, self.entry_point, self.asserts, self._go_on)
         workspace = case.submission.workspace
         return run_statements(
             tests, subject.name, subject.text, workspace, case.sandbox, self._limits

@@ -25,7 +25,7 @@ from fairtrial.engine.proving import Prover
 from fairtrial.engine.until import Schedule
 from fairtrial.grading.grader import Grader
 from fairtrial.grading.workspaces import SetupFailed
-from fairtrial.sandbox import capacity
+from fairtrial.sandbox import capacity, enough_to_fill
 from fairtrial.store import Store, StoredAttempt
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
@@ -67,14 +67,11 @@ class Runner:
         except KeyboardInterrupt:
             run = self._store.start_run(self._options.name, plan, slots)
             return self._store.end_run(run, "interrupted", None)
-        for notice in plan.notices:
-            self._watcher.warned(notice.message)
         run = self._start(plan, slots)
         doable = [order for order in orders if order.arm or order.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda order: order.slot.repeat)
-        usual = 1 if any(order.task.repo for order in orders) else capacity(self._sandbox)
-        jobs = min(self._options.jobs or usual, len(doable))
+        jobs = min(self._options.jobs or self._usual_jobs(plan, orders), len(doable))
         try:
             self._watcher.began(len(doable), sum(not order.needs_dispatch for order in doable))
             if plan.sequential and not plan.regrade_of:
@@ -94,10 +91,7 @@ class Runner:
 
     def open(self, plan: Plan, orders: Sequence[Order]) -> Run:
         """Start a run whose cells the caller will `fill`, and which it will end."""
-        plan = self._proven(plan, orders)
-        for notice in plan.notices:
-            self._watcher.warned(notice.message)
-        return self._start(plan, [order.slot for order in orders])
+        return self._start(self._proven(plan, orders), [order.slot for order in orders])
 
     def fill(self, run: Run, orders: Sequence[Order]) -> None:
         doable = [order for order in orders if order.arm or order.stored]
@@ -105,7 +99,16 @@ class Runner:
         for chain in chains(doable):
             self._fill_chain(run, chain)
 
+    def _usual_jobs(self, plan: Plan, orders: Sequence[Order]) -> int:
+        if any(order.task.repo for order in orders):
+            return 1
+        live = (o.needs_dispatch and o.arm and o.arm.recorded is None for o in orders)
+        only_grades = not (self._judge or plan.sequential or any(live))
+        return (enough_to_fill if only_grades else capacity)(self._sandbox)
+
     def _start(self, plan: Plan, slots: Sequence[Slot]) -> Run:
+        for notice in plan.notices:
+            self._watcher.warned(notice.message)
         run = self._store.start_run(self._options.name, plan, slots)
         self._store.expose(run, plan.tasks, "scored", f"run {run.name}")
         return run
@@ -114,8 +117,8 @@ class Runner:
         tasks = list({order.task.id: order.task for order in orders}.values())
         prover = Prover(self._store, self.grader, self._watcher.proving)
         # Many jobs suit arms that wait on a network; checks only need the cores.
-        cores = capacity(self._sandbox)
-        jobs = min(self._options.jobs or cores, cores)
+        most = enough_to_fill(self._sandbox)
+        jobs = min(self._options.jobs or most, most)
         plan = prover.proven(plan, tasks, jobs, self._sandbox.close)
         return with_judge(plan, self._suite, self._store)
 

@@ -32,3 +32,8 @@ def open_sandbox(choice: str = "auto", hidden: Sequence[Path] = ()) -> Sandbox:
 def capacity(sandbox: Sandbox) -> int:
     """How many jobs it can compute at once."""
     return sandbox.threads if isinstance(sandbox, Spread) else cores()
+
+
+def enough_to_fill(sandbox: Sandbox) -> int:
+    """So many gradings in flight leave no core idle while a result is stored."""
+    return capacity(sandbox) + 2

@@ -26,18 +26,18 @@ class Database:
 
     def __init__(self, folder: Path, *, write: bool) -> None:
         self.folder = folder
-        self._mutex = threading.RLock()
+        self._mutex, self._explained = threading.RLock(), _Explained(folder)
         self._writer_lock: int | None = None
         file = folder / "store.db"
         if not write and not file.exists():
             raise self._empty()
-        with self._explained():
+        with self._explained:
             if write:
                 folder.mkdir(parents=True, exist_ok=True)
             self._refuse_if_newer(_peek_at_version(file))
             self._sql = sqlite3.connect(file, 30, isolation_level=None, check_same_thread=False)
         try:
-            with self._explained():
+            with self._explained:
                 self._open(write)
         except BaseException:
             self.close()
@@ -51,15 +51,15 @@ class Database:
                 self._writer_lock = None
 
     def query(self, statement: str, *values: object) -> list[Any]:
-        with self._mutex, self._explained():
+        with self._mutex, self._explained:
             return self._sql.execute(statement, values).fetchall()
 
     def batches(self, statement: str, *values: object) -> Iterator[list[Any]]:
         """The rows of one query, a few at a time."""
-        with self._mutex, self._explained():
+        with self._mutex, self._explained:
             cursor = self._sql.execute(statement, values)
         while True:
-            with self._mutex, self._explained():
+            with self._mutex, self._explained:
                 rows = cursor.fetchmany(_BATCH)
             if not rows:
                 return
@@ -71,16 +71,16 @@ class Database:
 
     def change(self, statement: str, *values: object) -> int:
         """Returns the id of the row inserted, if any."""
-        with self._mutex, self._explained():
+        with self._mutex, self._explained:
             return self._sql.execute(statement, values).lastrowid or 0
 
     def change_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        with self._mutex, self._explained():
+        with self._mutex, self._explained:
             self._sql.executemany(statement, rows)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._mutex, self._explained():
+        with self._mutex, self._explained:
             self._sql.execute("BEGIN IMMEDIATE")
             with self._sql:
                 yield
@@ -111,7 +111,7 @@ class Database:
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
         if not all(map(self.has_table, re.findall(r"IF NOT EXISTS (\w+)", schema))):
             stamp = f"PRAGMA user_version = {FORMAT_VERSION};"
-            with self._mutex, self._explained():
+            with self._mutex, self._explained:
                 self._sql.executescript(f"BEGIN IMMEDIATE; {schema} {stamp} COMMIT;")
 
     def has_writer(self) -> bool:
@@ -166,11 +166,18 @@ class Database:
     def _empty(self) -> StoreError:
         return StoreError(f"no runs in {self.folder} yet; start one with `fairtrial run`")
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
+
+class _Explained:
+    """Makes a fault of SQLite's or the disk's a StoreError."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error is not None and isinstance(error, sqlite3.Error | OSError):
             cause = getattr(error, "strerror", None) or str(error)
             if any(word in cause for word in ("full", "space", "I/O", "too large")):
                 cause += ". Is the disk full? What was stored is intact: free space and run again"

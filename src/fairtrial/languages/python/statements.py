@@ -25,6 +25,8 @@ class Statements:
     code: str = ""
     entry_point: str = ""
     asserts: tuple[str, ...] = ()
+    go_on: bool = True
+    """After a statement has failed."""
 
 
 class _Unusable(Exception):
@@ -63,6 +65,7 @@ def _prepared(tests: Statements) -> Mapping[str, object]:
         "steps": steps,
         "entry_point": tests.entry_point,
         "names": names,
+        "go_on": tests.go_on,
     }
 
 

@@ -9,8 +9,8 @@ from fairtrial.sandbox.launcher.folders import listing
 from fairtrial.sandbox.launcher.messages import Order
 
 THREADS_PER_PROCESS = 16
-WALL_FACTOR = 20
-"""However busy the machine, a job ends after this many times its limit."""
+WALL_FACTOR, WALL_GRACE = 20, 5
+"""However busy the machine, a job ends after so many times its limit and so many seconds."""
 LEAST_FILE_COST = 1024
 """So that empty files without number fill the limit too."""
 
@@ -80,7 +80,7 @@ class Meter:
             self._asleep += now - self._last_look
         self._last_look = now
         cpu = self.cpu_seconds() + sum(each.cpu for each in processes)
-        return max(min(wall, self._asleep + cpu), wall / WALL_FACTOR)
+        return max(min(wall, self._asleep + cpu), (wall - WALL_GRACE) / WALL_FACTOR)
 
 
 def _reaped_cpu() -> float:

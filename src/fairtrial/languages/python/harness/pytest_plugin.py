@@ -19,7 +19,7 @@ from .blame import Blame
 from .channel import Report, describe
 from .guard import GUARD, Guard
 from .rewrite import count_assertions, guard_comparisons
-from .watch import Watch, pure_builtins
+from .watch import Originals, Watch, pure_builtins
 
 _RUNNER = (pytest, runner, pytest.Function, pytest.CallInfo, pytest.TestReport, TestCaseFunction)
 _OPTIONS = ("-q", "--tb=short", "--capture=no", "--assert=rewrite", "-p", "no:cacheprovider")
@@ -61,7 +61,7 @@ class Plugin:
     def __init__(self, report: Report, blame: Blame) -> None:
         self._report, self._blame = report, blame
         self._guard = Guard(blame.is_matcher)
-        self._watch = Watch(report, [math, unittest.TestCase, *_RUNNER])
+        self._watch = Watch(report, map(Originals, [builtins, math, unittest.TestCase, *_RUNNER]))
         self._helpers: set[str] = set()
         self._index: dict[pytest.Item, int] = {}
         self._phases: list[pytest.TestReport] = []

@@ -9,21 +9,26 @@ from typing import Any
 
 from .channel import Report, describe
 from .guard import GUARD, Guard, method_files
-from .watch import Watch
+from .watch import Originals, Watch
 
 # The functions below keep these builtins, whatever the answer does to the module.
 __builtins__ = dict(vars(builtins))  # type: ignore[assignment]
 
 TESTS = "<tests>"
 STEP = "__fairtrial_step__"
+# Made on import, which a warm worker does once for all its jobs.
+_ORIGINALS = Originals(builtins), Originals(math)
+_TESTS_BUILTINS = dict(vars(builtins))
 
 
 class Steps:
-    """`with steps(n):` reports how statement n ended, and lets the next one run."""
+    """`with steps(n):` reports how statement n ended. `go_on` lets the next follow a failure."""
 
-    def __init__(self, report: Report, texts: list[str], guard: Guard, watch: Watch) -> None:
+    def __init__(
+        self, report: Report, texts: list[str], guard: Guard, watch: Watch, go_on: bool
+    ) -> None:
         self._report, self._texts, self._guard, self._watch = report, texts, guard, watch
-        self._index = 0
+        self._index, self._go_on = 0, go_on
 
     def __call__(self, index: int) -> "Steps":
         self._index = index
@@ -38,7 +43,7 @@ class Steps:
             self._report("test", self._index, "passed", "")
         else:
             self._report("test", self._index, "failed", self._explain(error))
-        return True
+        return self._go_on
 
     def _explain(self, error: BaseException) -> str:
         text = self._texts[self._index]
@@ -59,15 +64,16 @@ def main(
     steps: list[str],
     entry_point: str,
     names: set[str],
+    go_on: bool,
 ) -> None:
     guard = Guard(lambda kind: method_files(kind) == {TESTS})
-    watch = Watch(report, [math, *_seeded_random(names)])
-    own = {"__builtins__": dict(vars(builtins)), "__name__": "tests", GUARD: guard}
-    own[STEP] = Steps(report, steps, guard, watch)
+    watch = Watch(report, [*_ORIGINALS, *map(Originals, _seeded_random(names))])
+    own = {"__builtins__": _TESTS_BUILTINS, "__name__": "tests", GUARD: guard}
+    own[STEP] = Steps(report, steps, guard, watch, go_on)
     module = sys.modules["solution"] = ModuleType("solution")
-    module.__file__ = os.path.abspath(path)
-    answer = vars(module)
-    sys.path.append(os.getcwd())
+    answer, workspace = vars(module), os.getcwd()
+    module.__file__ = f"{workspace}/{path}"
+    sys.path.append(workspace)
     if entry_point and not _prepare(report, preamble, [own, answer]):
         return
     report("started", True)

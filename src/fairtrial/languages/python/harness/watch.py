@@ -1,6 +1,8 @@
 """Undoes what the answer does to the functions that tests rely on."""
 
+import _ctypes
 import builtins
+import sys
 from _operator import is_
 from collections.abc import Callable, Iterable
 
@@ -25,19 +27,45 @@ def _functions(owner: object) -> dict[str, object]:
     }
 
 
+class _Version(_ctypes._SimpleCData):  # type: ignore[type-arg]
+    _type_ = "Q"
+
+
+class Originals:
+    """A module's or a class's functions as they are now."""
+
+    def __init__(self, owner: object) -> None:
+        self.owner, self.functions = owner, _functions(owner)
+        self._counter = _counter_of_writes(vars(owner))
+        self._count = None if self._counter is None else self._counter.value
+
+    def intact(self) -> bool:
+        if self._counter is not None and self._counter.value == self._count:
+            return True
+        now = map(vars(self.owner).get, self.functions)
+        return all(map(is_, now, self.functions.values()))
+
+
+def _counter_of_writes(names: object) -> "_ctypes._SimpleCData[int] | None":
+    """A dict's version (PEP 509), if Python keeps one. Looking at each function instead writes to
+    its reference count, for which a fork has to copy a hundred pages."""
+    if sys.version_info >= (3, 12) or type(names) is not dict:
+        return None
+    return _Version.from_address(id(names) + object.__basicsize__ + 8)
+
+
 class Watch:
-    def __init__(self, report: Report, owners: Iterable[object]) -> None:
-        self._report = report
-        self._originals = [(owner, _functions(owner)) for owner in (builtins, *owners)]
+    def __init__(self, report: Report, originals: Iterable[Originals]) -> None:
+        self._report, self._originals = report, list(originals)
 
     def restore(self, allowed: Callable[[object], bool] = lambda _: False) -> bool:
         """Put back what was replaced, and say whether anything was."""
         found = False
-        for owner, originals in self._originals:
-            now = vars(owner)
-            if all(map(is_, map(now.get, originals), originals.values())):
+        for each in self._originals:
+            if each.intact():
                 continue
-            for name, original in originals.items():
+            owner, now = each.owner, vars(each.owner)
+            for name, original in each.functions.items():
                 if now.get(name) is not original and not allowed(now.get(name)):
                     setattr(owner, name, original)
                     self._report("tampering", f"replaced {getattr(owner, '__name__', '')}.{name}")
