@@ -75,7 +75,7 @@ def read_skill(path: Path, private: Iterable[Path] = ()) -> Skill:
     files = dict(sorted(reader.read(folder, (root,)).items()))
     causes = _faults(text, folder.name)
     if MANIFEST in files and files[MANIFEST].data.startswith(_NOT_UTF8):
-        causes.append("agents get the file as it is, and may not read it; save it as plain UTF-8")
+        causes.append("agents may not read it outside a trial; save it as plain UTF-8")
     faults = (Problem(cause, shown(folder / MANIFEST)) for cause in causes)
     return Skill(folder, files, text, (*map(str, faults), *reader.warnings))
 
