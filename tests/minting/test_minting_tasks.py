@@ -84,6 +84,27 @@ def test_a_reply_is_read_as_an_array_a_list_or_lines():
     assert phrasings_in("a\nb and th", cut_off=True) == ["a"]
 
 
+def test_the_writers_thoughts_and_small_talk_are_no_phrasings():
+    asked = ["Here is my problem, what is 2+2", "let me know the sum of 2 and 2", "ok so 2+2?"]
+    around = ["<think>\nHm.\n</think>", "Sure, here are three rewordings!", "Hope this helps!"]
+    assert phrasings_in("\n".join([*around[:2], *asked, around[2]])) == asked
+    assert phrasings_in("Sorry, I can't help with that.") == []
+
+
+def test_a_phrasing_must_keep_the_proper_names_of_its_seed(project):
+    checks = [{"type": "equals", "text": "Paris"}]
+    seed = {"id": "a", "prompt": "Name the capital of France.", "checks": checks, "good": ["Paris"]}
+    writing(project, "capital of frnace?\nWhat is the capital of Spain?\nName the capital", [seed])
+    assert mint(project).dropped == {"lost": 2}
+    assert labels_in(project.folder / "set.jsonl")[0].phrasings == ("capital of frnace?",)
+
+
+@pytest.mark.parametrize("tasks", ["", "tasks: []", "tasks: [set.jsonl]"])
+def test_a_generator_needs_no_task_in_the_suite(project, tasks):
+    project.write("fairtrial.yaml", f"writer: {{command: tail -1 | cut -c10-}}\n{tasks}")
+    assert [file.phrasings for file in mint(project, generator="emmet", count=1).files] == [1]
+
+
 def test_a_minted_file_runs_as_one_group_and_an_edit_is_noticed(project):
     writing(project, "Add 17 and 25\nadd 17 and 25!\n17+25 is 42?\nAdd 17 to it\n25 plus 17?")
     result = json.loads(as_json(mint(project, phrasings=5)))

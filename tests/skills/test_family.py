@@ -45,7 +45,8 @@ def command(project, name, *arguments, status=0):
     suite = str(project.folder / "fairtrial.yaml")
     done = CliRunner().invoke(app, [name, suite, *arguments], catch_exceptions=False)
     assert done.exit_code == status, done.output
-    return json.loads(done.stdout) if "json" in arguments else " ".join(done.stdout.split())
+    said = done.stdout or done.stderr
+    return json.loads(done.stdout) if "json" in arguments else " ".join(said.split())
 
 
 def writer(reply):
@@ -115,8 +116,7 @@ def test_a_spawned_variant_races_and_stays_in_the_family(project):
     assert winner.startswith("s1-")
     assert not read_skill(project.folder / "skills" / winner).warnings
     assert f"from {winner}" in command(project, "assemble")
-    with pytest.raises(FairtrialError, match="already has"):
-        command(project, "compete", "--spawn", "s1")
+    assert "already has" in command(project, "compete", "--spawn", "s1", status=1)
 
 
 def test_a_skld_seed_is_a_family(project):

@@ -72,6 +72,7 @@ def test_a_gain_is_written_beside_the_skill_and_a_stopped_search_resumes(project
     [
         (BETTER, "no gain beyond noise"),
         ("Be careful.", "no edit did better"),
+        ("I'm sorry, I can't help with that.", "the writer only declined"),
         (f"{BETTER} Such as WORD1.", "copies the answer to task 'd1'"),
     ],
 )

@@ -32,6 +32,7 @@ def opened_lab(
     from fairtrial import api
     from fairtrial.cli.progress import progress
     from fairtrial.skills.lab import LimitReached, NothingGraded
+    from fairtrial.skills.rewriting import Unusable
 
     loaded = suite if isinstance(suite, api.Suite) else api.load(suite, store=store)
     options = api.RunOptions(jobs=jobs, sandbox=sandbox)
@@ -41,7 +42,7 @@ def opened_lab(
     except LimitReached as limit:
         say(f"STOPPED: {limit}. Finished attempts are kept; run again to go on.")
         raise typer.Exit(Exit.STOPPED) from None
-    except NothingGraded as error:
+    except (NothingGraded, Unusable) as error:
         say(f"error: {error}")
         raise typer.Exit(Exit.FAILED) from None
     except KeyboardInterrupt:

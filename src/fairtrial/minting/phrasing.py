@@ -7,6 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.grading.chatter import is_chatter
+from fairtrial.grading.declines import declines
+from fairtrial.grading.fences import visible_text
 from fairtrial.minting.model import MintOptions
 from fairtrial.prompts import filled
 from fairtrial.suite.frozen import Label
@@ -34,14 +37,17 @@ def prompt_for(label: Label, options: MintOptions) -> str:
 
 def phrasings_in(reply: str, *, cut_off: bool = False) -> list[str]:
     """A JSON array, the items of a list, or else the lines."""
-    lines = [line.strip() for line in reply.splitlines()]
+    if declines(reply):
+        return []
+    lines = [line.strip() for line in visible_text(reply).splitlines()]
     lines = [line for line in lines if line and not line.startswith("```")]
     with suppress(ValueError, RecursionError):
         found = json.loads("\n".join(lines))
         if isinstance(found, list):
             return [item for item in found if isinstance(item, str)]
     lines = lines[:-1] if cut_off else lines
-    listed = list(filter(_MARKER.match, lines)) or [s for s in lines if not s.endswith(":")]
+    listed = list(filter(_MARKER.match, lines))
+    listed = listed or [s for s in lines if not (s.endswith(":") or is_chatter(s))]
     return [re.sub(r'^"([^"]*)"$', r"\1", _MARKER.sub("", line)) for line in listed]
 
 

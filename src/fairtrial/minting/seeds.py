@@ -20,6 +20,7 @@ _NAMED = re.compile(r"\b(?:id|class|named|called) ([\w-]+)|(\w+)\(")
 _WORD = re.compile(r"[#/]?\w(?:[\w./-]*\w)?")
 _LITERAL = re.compile(r"[\d_/#]|\w\.\w\w|[a-z][A-Z]")
 _VALUE = re.compile(r'="([^"\n]+)"|: *([\w#-]+) *;')
+_PROPER = re.compile(r"(?:(?<=[a-z,] )|(?<=[a-z] [\"'(]))[A-Z][a-z]{2,}\b")
 _TELLING_LINE = 25
 """A line of an answer that is this long gives it away by itself."""
 
@@ -41,6 +42,7 @@ def label_of(task: Task, folder: Path) -> Label:
         task=_settings(task, folder) | {"checks": checks},
         code=tuple(found[0] for found in _FENCE.finditer(prompt)),
         keep=tuple(dict.fromkeys(_needed(task, prose, json.dumps(checks, ensure_ascii=False)))),
+        mentions=tuple((name,) for name in dict.fromkeys(_proper_names(task, prose))),
         secrets=tuple(dict.fromkeys(s for s in _secrets(task, checks) if not holds(prompt, s))),
         earlier=(fingerprint(prompt),),
     )
@@ -117,6 +119,12 @@ def _needed(task: Task, prose: str, checks: str) -> Iterator[str]:
     for digits, spellings in NUMBER_WORDS.items():
         if int(digits) > 1 and spellings.split("|")[0] in words and keeps(checks, digits):
             yield digits
+
+
+def _proper_names(task: Task, prose: str) -> Iterator[str]:
+    """A question about France is lost without it. The answer's file says what language it is in."""
+    sentences = re.sub(r"(?m)^#.*", "", prose)
+    return (name for name in _PROPER.findall(sentences) if name.lower() != task.language)
 
 
 def _secrets(task: Task, checks: list[dict[str, Any]]) -> Iterator[str]:

@@ -37,10 +37,14 @@ def exposure_notices(store: Store, run: Run) -> Iterator[Notice]:
 
     if looks := list(filter(spoils, store.exposures())):
         words = {"shown": "details shown by", "reported": "details in", "scored": "scores used by"}
-        ways = list(dict.fromkeys(f"{words[look.kind]} {look.why}" for look in looks))
+        recent = list(dict.fromkeys((look.kind, look.why) for look in looks))[-3:]
+        ways = [
+            f"{words[kind]} {', '.join(why for own, why in recent if own == kind)}"
+            for kind in dict(recent)
+        ]
         yield Notice(
             "holdout_seen",
             f"{len({look.task for look in looks})} of {len(held)} holdout task(s) have been seen"
-            f" ({'; '.join(ways[-3:])}), so this is an optimistic estimate and a fresh set is"
+            f" ({'; '.join(ways)}), so this is an optimistic estimate and a fresh set is"
             " owed; `fairtrial mint` makes one",
         )

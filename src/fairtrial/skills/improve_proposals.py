@@ -1,25 +1,23 @@
 """What the writer is told of a failure, and which of its replies count as an edit."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fairtrial.core.attempt import Attempt
-from fairtrial.core.errors import FairtrialError
 from fairtrial.core.protocols import Asker
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
 from fairtrial.core.text import both_ends
+from fairtrial.grading.declines import declines
 from fairtrial.prompts import filled
 from fairtrial.skills.improve_copying import Answers
+from fairtrial.skills.rewriting import Unusable, unwrapped
 from fairtrial.suite.skill import FRONT_MATTER
 
 _LONGEST_TEXT = 1200
 _LAST_EVENTS = 12
-_WRAPPED = re.compile(r"(?:[^\n]*:\s*\n)?(`{3,})(?:markdown|md|text)?[ \t]*\n(.*)\n\1", re.DOTALL)
-_TAGGED = re.compile(r"<instructions>(.*?)(?:</instructions>|\Z)", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -40,8 +38,8 @@ class Proposals:
         self._times_asked[prompt] += 1
         self.asked += 1
         if answer.failure and "reply was empty" not in answer.detail:
-            raise FairtrialError(f"the writer gave no edit: {answer.detail}")
-        edit = _body_in(answer.reply)
+            raise Unusable(f"the writer gave no edit: {answer.detail}")
+        edit = split_manifest(unwrapped(answer.reply))[1] + "\n"
         if refusal := self._refusal(answer, edit, body):
             self.refused.append(refusal)
             return None
@@ -52,6 +50,8 @@ class Proposals:
             return "it was cut off; raise the writer's max_tokens"
         if not edit.strip():
             return "it was empty"
+        if declines(edit):
+            return "the writer only declined"
         if edit.split() == body.split():
             return "it changed nothing"
         if task := self.answers.copied_in(edit):
@@ -84,12 +84,3 @@ def describe_failure(task: Task, attempt: Attempt, graded: Graded) -> str:
     # As JSON strings, nothing that the arm wrote can end the quotation.
     quoted = {name: both_ends(text, _LONGEST_TEXT) for name, text in record.items() if text}
     return json.dumps(quoted, indent=1, ensure_ascii=False)
-
-
-def _body_in(reply: str) -> str:
-    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", reply.replace("\r\n", "\n")).strip()
-    if tagged := _TAGGED.search(text):
-        text = tagged[1].strip()
-    if wrapped := _WRAPPED.fullmatch(text):
-        text = wrapped[2].strip()
-    return split_manifest(text)[1] + "\n"

@@ -1,16 +1,24 @@
-"""Asks the writer for a skill's instructions, and refuses a reply that is none."""
+"""Takes a skill's instructions out of the writer's reply, and refuses a reply that is none."""
 
 import re
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.files import Files
-from fairtrial.core.text import shortened
+from fairtrial.core.text import after_thought, shortened
+from fairtrial.grading.chatter import is_chatter
 from fairtrial.skills.document import Document
-from fairtrial.suite.skill import MANIFEST
+from fairtrial.suite.skill import FRONT_MATTER, MANIFEST
 from fairtrial.wiki.pages import text_of
 
-_WRAPPED = re.compile(r"(?:[^\n#]*:\s*\n)?(`{3,})(?:markdown|md)?[ \t]*\n(.*)\n\1", re.DOTALL)
+_TAGGED = re.compile(
+    r"(?:[^\n#]*\n+)?<(instructions|skill)\b[^>]*>(?P<text>.*?)(?:</\1>\s*(?P<rest>.*))?", re.DOTALL
+)
+_WRAPPED = re.compile(
+    r"(?P<lead>[^\n#`]*\n+)?(?P<fence>`{3,})(?P<label>markdown|md|text|)[ \t]*\n"
+    r"(?P<text>.*)\n(?P=fence)[ \t]*(?P<rest>\n.*)?",
+    re.DOTALL,
+)
 _PATH = re.compile(r"(?<![\w./-])(?:scripts|references|assets)/[\w./-]*\.\w+")
 _MAX_NAME, _MAX_DESCRIPTION = 64, 1024
 
@@ -37,11 +45,7 @@ def instructions(answer: Attempt, source: str, beside: Files) -> str:
         raise Unusable(f"it gave no answer: {answer.detail or answer.failure.value}")
     if answer.cut_off:
         raise Unusable("its reply was cut off at its token limit; raise its max_tokens")
-    text = answer.reply.replace("\r\n", "\n").encode(errors="replace").decode().strip()
-    text = re.sub(r"\A<skill[^>]*>|</skill>\Z", "", text).strip()
-    if wrapped := _WRAPPED.fullmatch(text):
-        text = wrapped[2].strip()
-    document = Document.parse(text + "\n")
+    document = Document.parse(unwrapped(answer.reply) + "\n")
     body = document.body.strip()
     if not _words(body):
         raise Unusable("its reply has no instructions")
@@ -53,6 +57,35 @@ def instructions(answer: Attempt, source: str, beside: Files) -> str:
     if invented := sorted(set(_PATH.findall(body)) - set(_PATH.findall(source)) - set(beside)):
         raise Unusable(f"its reply names '{invented[0]}', which the skill does not have")
     return body + "\n"
+
+
+def unwrapped(reply: str) -> str:
+    """The document in a reply, less the thinking, small talk, tag or fence around it."""
+    text = after_thought(reply).replace("\r\n", "\n").encode(errors="replace").decode().strip()
+    if (tagged := _TAGGED.fullmatch(text)) and not _has_structure(tagged["rest"] or ""):
+        text = tagged["text"].strip()
+    if (wrapped := _WRAPPED.fullmatch(text)) and _holds_all(wrapped):
+        text = wrapped["text"].strip()
+    paragraphs = text.split("\n\n")
+    for end in (0, -1):
+        if len(paragraphs) > 1 and "\n" not in paragraphs[end] and is_chatter(paragraphs[end]):
+            del paragraphs[end]
+    return "\n\n".join(paragraphs).strip()
+
+
+def _holds_all(wrapped: re.Match[str]) -> bool:
+    """Whether the fence holds the document, and not just an example in it."""
+    lead, rest = (wrapped["lead"] or "").strip(), (wrapped["rest"] or "").strip()
+    if is_chatter(lead) or FRONT_MATTER.match(wrapped["text"]):
+        return True
+    whole = wrapped["label"] in ("markdown", "md") and _has_structure(wrapped["text"])
+    if rest:
+        return whole and not lead and not _has_structure(rest)
+    return not lead or lead.endswith(":")
+
+
+def _has_structure(text: str) -> bool:
+    return bool(re.search(r"^(?:#|<\w)", text, re.MULTILINE))
 
 
 def _words(text: str) -> set[str]:

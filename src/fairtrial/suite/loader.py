@@ -1,5 +1,6 @@
 """A suite file as a whole."""
 
+import glob
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -52,8 +53,12 @@ def load_suite(
     *,
     arms: bool = True,
     overrides: Overrides | None = None,
+    before_mint: bool = False,
 ) -> Suite:
-    """Read and validate a suite. Without `arms`, what they name need not exist any more."""
+    """Read and validate a suite. Without `arms`, what they name need not exist any more.
+
+    With `before_mint` it may have no tasks yet, and may list minted files that are still to come.
+    """
     if not os.path.lexists(path):
         hint = "give the path of one, or see an example with `fairtrial demo`"
         raise InputError(Problem(f"no suite file at {path}; {hint}"))
@@ -61,15 +66,19 @@ def load_suite(
     replaced = overrides is not None and overrides.names_a_program
     root = as_suite(read_yaml(path), path, problems, own_arm=not replaced)
     place = Place(path.parent, private=(path, store))
+    entries = root.entries("tasks")
+    if before_mint and isinstance(root.value, dict):
+        root.value.setdefault("tasks", [])
+        entries = [entry for entry in entries if not _is_unminted(entry, place)]
     settings = problems.validate(SuiteSettings, root, place)
 
     scaffolds = ScaffoldReader(root, place, problems)
     reader = TaskReader(registries, place, problems, scaffolds)
     reader.weights = settings.weights if settings else {}
     repos = RepoReader(root, place, problems)
-    tasks = reader.read(root.entries("tasks"), settings.timeout if settings else 600, repos)
+    tasks = reader.read(entries, settings.timeout if settings else 600, repos)
     tasks = with_splits(tasks, settings.holdout if settings else None, problems)
-    if root.has("tasks") and not root.entries("tasks"):
+    if root.has("tasks") and not (entries or before_mint):
         problems.add(root.at("tasks").problem("'tasks' is empty"))
 
     place = replace(place, private=(*place.private, *reader.sources, *scaffolds.folders))
@@ -114,6 +123,16 @@ def load_prices(path: Path) -> Mapping[str, PriceSettings]:
     problems.raise_any()
     assert settings is not None
     return settings.prices
+
+
+def _is_unminted(entry: Spot, place: Place) -> bool:
+    name = entry.value
+    return isinstance(name, str) and name.endswith(".jsonl") and not _matches(name, place)
+
+
+def _matches(pattern: str, place: Place) -> bool:
+    found = glob.iglob(pattern, root_dir=place.folder, recursive=True)
+    return place.find(pattern).exists() or any(found)
 
 
 def _open_arms(

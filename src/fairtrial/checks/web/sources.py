@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from fairtrial.checks.subject import Subject
 from fairtrial.checks.web.markup import select
 from fairtrial.core.protocols import Case
+from fairtrial.core.text import after_thought
 
-_THOUGHT = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.S)
 _BLOCK = re.compile(r"(```++|~~~++)[ \t]*+([\w-]*+)[^\n`<{]*+\n?(.*?)(?:\1|\Z)", re.S)
 _CODE_SPAN = re.compile(r"`([^`\n]++)`")
 _TAG = re.compile(r"<[a-zA-Z]")
@@ -46,7 +46,7 @@ def css_of(subject: Subject, case: Case) -> str:
 
 def _blocks(reply: str, sign_of_code: re.Pattern[str]) -> Iterator[tuple[str, str]]:
     """Label and code of each fenced block; failing those, the bare code or the code spans."""
-    reply = _THOUGHT.sub("", reply.replace("\r\n", "\n"))
+    reply = after_thought(reply.replace("\r\n", "\n"))
     if blocks := _BLOCK.findall(reply):
         yield from ((label.lower(), code) for _, label, code in blocks)
     elif sign_of_code.search(bare := _CODE_SPAN.sub("", reply)):
