@@ -42,6 +42,15 @@ def test_a_stopped_scenario_resumes_and_an_edit_dispatches_only_its_step(project
     assert len(outcomes(project.run(tasks=["s"]))) == 3
 
 
+def test_a_step_needs_no_checks_if_another_has_some(project):
+    scenario(project, [step("one", checks=[]), step("two")])
+    report = project.run()
+    assert [(c["outcome"], c["score"]) for c in report["cells"]] == [("success", 1.0)] * 2
+    assert [warning["code"] for warning in report["warnings"]] == ["no_required_check"]
+    scenario(project, [step("one", checks=[])])
+    assert "has no checks" in project.problems()[0][2]
+
+
 def test_an_auditor_takes_its_step_and_its_reply_is_quoted_once(project):
     arms = {"a": {"command": "cat"}, "red": {"command": "echo $FAIRTRIAL_TASK '{steps.one}'"}}
     steps = [step("one"), step("two", arm="red"), step("three", prompt="{x} {steps.two}")]

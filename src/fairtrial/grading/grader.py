@@ -103,7 +103,8 @@ class Grader:
             outcome, detail = _outcome(grades)
         if attempt.cut_off and outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL):
             outcome, detail = Outcome.CONTEXT_LIMIT, "the reply was cut off by its token limit"
-        return Graded(outcome, _score(grades), detail, submission.answer, grades)
+        score = _score(grades) if task.checks else float(outcome is Outcome.SUCCESS)
+        return Graded(outcome, score, detail, submission.answer, grades)
 
     def identity(self, task: Task) -> object:
         """All but the answer that could change a verdict on this task."""

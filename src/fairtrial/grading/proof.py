@@ -44,8 +44,9 @@ def awaits_judge(graded: Graded) -> bool:
 
 
 def takes_any_answer(task: Task) -> bool:
-    """Whether the task means to ask only which tools and skills the agent used."""
-    return {check.reads_transcript for check in task.checks if check.required} == {True}
+    """Whether it is a step with no checks, or asks only which tools and skills the agent used."""
+    kinds = {check.reads_transcript for check in task.checks if check.required}
+    return not task.checks or kinds == {True}
 
 
 def prove(task: Task, grader: Grader) -> Proof:
@@ -68,7 +69,10 @@ def prove(task: Task, grader: Grader) -> Proof:
         *(found for n, graded in enumerate(bad, 1) for found in _of_bad(task, n, graded)),
         *(_accepts_nothing(task) for graded in idle if graded.outcome is Outcome.SUCCESS),
     ]
-    if not task.good:
+    if not task.checks:
+        detail = "the step has no checks, so any answer is correct"
+        findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, "give it a check"))
+    elif not task.good:
         fix = "add a `good` answer, which every required check must accept"
         detail = "no good answer shows that the checks can be passed"
         findings.append(AuditFinding(task.id, None, Code.UNPROVEN, detail, fix))

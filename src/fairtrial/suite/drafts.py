@@ -75,7 +75,7 @@ class Finisher:
             scaffold=self.scaffolds.chosen(settings.scaffold, checks),
             answer_files=_answer_files(settings),
         )
-        if not checks and not spot.entries("checks"):
+        if not (checks or spot.entries("checks") or (draft.step and draft.step.among_checked)):
             cause = f"task '{task.id}' has no checks, so nothing could prove an answer right"
             own = isinstance(spot, Unchecked) and spot.problem_if_left
             self.problems.add(own or spot.problem(cause))

@@ -21,6 +21,8 @@ OF_THE_SCENARIO = (
 class Step:
     scenario: str
     settings: StepSettings
+    among_checked: bool = False
+    """Whether some step of its scenario is checked, so that this one need not be."""
 
     def within(self, scenario: TaskSettings) -> TaskSettings:
         """The scenario's settings, with the step's own in their place. Tags add up."""

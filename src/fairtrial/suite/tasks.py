@@ -125,11 +125,12 @@ class TaskReader:
         for problem in scenario_problems(spot):
             self._problems.add(problem)
         whole = self._draft(spot, place, ScenarioSettings)
+        checked = any(entry.entries("checks") for entry in spot.entries("steps"))
         for entry in spot.entries("steps"):
             own = self._problems.validate(StepSettings, entry, place)
             checks = self._checks(entry, place) or ()
             if whole and own:
-                step = Step(whole.settings.id, own)
+                step = Step(whole.settings.id, own, checked)
                 settings = step.within(whole.settings)
                 self._keep(Draft(entry, settings, [*checks, *whole.checks], step))
 
