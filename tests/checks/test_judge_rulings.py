@@ -37,6 +37,11 @@ def said(verdict, evidence=""):
         (f"<think>{said('pass')}</think>{said('fail')}", "fail"),
         ('**Verdict:** Pass.\r\nEvidence: "on the Seine"', "pass"),
         (said("fail", "It does not mention Rome"), "fail"),
+        (said("Passed", "Paris"), "pass"),
+        (said("pass", "It's Paris ... the Seine"), "pass"),
+        ('{"pass": true, "quote": "on the Seine"}', "pass"),
+        ('{"passed": false}', "fail"),
+        ("**FAIL**\nIt names no country.", "fail"),
     ],
 )
 def test_a_ruling_is_read_in_the_shapes_that_models_give(reply, verdict):
@@ -46,7 +51,11 @@ def test_a_ruling_is_read_in_the_shapes_that_models_give(reply, verdict):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        ("pass", "no verdict"),
+        ("pass", "quotes no evidence"),
+        ("Fail to see why not", "no verdict"),
+        (said("pass", "4"), "not in the data"),
+        (said("pass", "the"), "not in the data"),
+        (said("pass", "It's Paris ... on the Tiber"), "not in the data"),
         (said("maybe"), "no verdict"),
         (said("pass"), "quotes no evidence"),
         (said("pass", "Paris is the capital"), "not in the data"),

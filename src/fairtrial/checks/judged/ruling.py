@@ -8,11 +8,14 @@ from dataclasses import dataclass
 
 from fairtrial.core.grade import NO_JUDGE
 from fairtrial.core.protocols import Asker
+from fairtrial.core.text import after_thought
 from fairtrial.prompts import filled
 
 _SHORTEST_QUOTE = 8
 _LABELLED = re.compile(r"^[\s*#>-]*(verdict|evidence|reason)[\s*]*:[\s*]*(.*)$", re.I | re.M)
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
+_BARE = re.compile(r"\A[\s*#]*(\w+)[*. \t\r]*(?:\n|\Z)")
+_SAME = {"passed": "pass", "passes": "pass", "failed": "fail", "fails": "fail"}
+_ELISION = re.compile(r"\[?(?:\.\.\.|…)\]?")
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "*`")
 
 
@@ -81,18 +84,21 @@ def _ask(judge: Asker, prompt: str, question: Question) -> Ruling:
 
 
 def _read(reply: str, question: Question) -> Ruling:
-    reply = _THINKING.sub("", reply)
+    reply = after_thought(reply)
     stated = list(_objects(reply)) or _labelled(reply)
-    verdicts = {str(fields["verdict"]).strip(" .*\"'`\r").lower() for fields in stated}
+    words = (str(fields["verdict"]).strip(" .*\"'`\r").lower() for fields in stated)
+    verdicts = {_SAME.get(word, word) for word in words}
     if len(verdicts) > 1:
         raise ValueError("it gives more than one verdict")
     if not verdicts or (verdict := verdicts.pop()) not in question.verdicts:
         raise ValueError(f"it gives no verdict of {' or '.join(question.verdicts)}")
-    given = stated[-1].get("evidence") or []
+    given = stated[-1].get("evidence") or stated[-1].get("quote") or []
     quotes = [str(quote) for quote in (given if isinstance(given, list) else [given])]
     names = question.data if question.quotable is None else question.quotable
     texts = [_plain(question.data[name]) for name in names]
-    verified = bool(quotes) and all(_is_quoted(quote, texts) for quote in quotes)
+    verified = bool(quotes) and all(
+        _is_quoted(quote, texts) or _is_abridged(quote, texts) for quote in quotes
+    )
     if verdict in question.needs_evidence and not verified:
         raise ValueError("its evidence is not in the data" if quotes else "it quotes no evidence")
     reason = " ".join(str(stated[-1].get("reason") or "").split())
@@ -109,18 +115,29 @@ def _objects(reply: str) -> Iterator[dict[str, object]]:
             value, end = decoder.raw_decode(reply, opening.start())
         except (ValueError, RecursionError):
             continue
-        if "verdict" in (fields := {key.lower(): item for key, item in value.items()}):
+        fields = {key.lower(): item for key, item in value.items()}
+        if isinstance(flag := fields.get("pass", fields.get("passed")), bool):
+            fields.setdefault("verdict", "pass" if flag else "fail")
+        if "verdict" in fields:
             yield fields
 
 
 def _labelled(reply: str) -> list[dict[str, object]]:
-    """Small models often answer in lines such as "Verdict: pass"."""
+    """Small models often answer in lines such as "Verdict: pass", or open with that word alone."""
     lines = [(label.lower(), text.strip()) for label, text in _LABELLED.findall(reply)]
+    if "verdict" not in dict(lines) and (bare := _BARE.match(reply)):
+        lines.append(("verdict", bare[1]))
     return [{**dict(lines), "verdict": text} for label, text in lines if label == "verdict"]
 
 
+def _is_abridged(quote: str, texts: Sequence[str]) -> bool:
+    """Whether it is several true quotes, with an ellipsis between them."""
+    parts = list(filter(str.strip, _ELISION.split(quote)))
+    return bool(parts) and all(_is_quoted(part, texts) for part in parts)
+
+
 def _is_quoted(quote: str, texts: Sequence[str]) -> bool:
-    """A few letters are in any text, so a quote that short must be a whole line."""
+    """A few letters are in any text, so a short quote must be a line, a figure or a long word."""
     for wanted in {_plain(quote), _plain(quote.replace("\\n", "\n").replace('\\"', '"'))}:
         words = " ".join(wanted.split()).strip("\"'. ")
         if len(words) >= _SHORTEST_QUOTE:
@@ -128,6 +145,10 @@ def _is_quoted(quote: str, texts: Sequence[str]) -> bool:
                 return True
         elif words and any(words == n.strip("\"'. \t") for t in texts for n in t.splitlines()):
             return True
+        elif re.search(r"\d|\w{5}", words):
+            whole = re.compile(rf"(?<!\w)(?<!\d[.,]){re.escape(words)}(?!\w|[.,]\d)")
+            if any(map(whole.search, texts)):
+                return True
     return False
 
 
