@@ -163,6 +163,14 @@ def test_the_judge_decides_whether_a_dated_note_supersedes(grade, claims, date):
     assert grade(check, answer).unasked
 
 
+def test_a_claim_in_plain_notes_can_be_superseded(grade):
+    check, given = supersedes(), {"wiki/notes.md": FACT}
+    noted = {"wiki/notes.md": f"22 knots. {NOTE}"}
+    assert grade(check, noted, Judge("pass", evidence=NOTE), given).passed
+    assert "silently" in grade(check, {"wiki/notes.md": "22 knots."}, given=given).detail
+    assert "keeps all" in grade(check, {"wiki/notes.md": f"{FACT} Or 22."}, given=given).detail
+
+
 def test_the_old_claim_may_not_stand_on_another_page(grade):
     check = supersedes(old="30 knots", new="22 knots")
     answer, other = {LIMIT: page("concept", f"22 knots. {NOTE}")}, "wiki/f/entities/boat.md"

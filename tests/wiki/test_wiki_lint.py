@@ -86,6 +86,7 @@ def test_a_link_resolves_however_it_is_spelt(target):
         ({HIVE: "[[queen]]"}, ("front_matter", HIVE, 1)),
         ({HIVE: CLEAN[HIVE].replace("sources", "source")}, ("front_matter", HIVE, 1)),
         ({HIVE: CLEAN[HIVE].replace("08-25", "13-25")}, ("front_matter", HIVE, 3)),
+        ({HIVE: CLEAN[HIVE].replace("type: ", "type: [")}, ("front_matter", HIVE, 2)),
         ({HIVE: HEAD + "[[hive]]"}, ("orphan", QUEEN, 1)),
         ({"index.md": f"[Hive]({HIVE}) `[[queen]]`"}, ("not_in_index", QUEEN, 1)),
         ({"log.md": None}, ("missing_file", "log.md", 1)),

@@ -13,6 +13,7 @@ from fairtrial.wiki.pages import INDEX, LOG, Wiki, is_hidden, is_page, is_raw
 
 _MAX_DEPTH = 64
 _FIELD = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:(?:[ \t]+(.*))?$""", re.MULTILINE)
+_OPEN_LIST = re.compile(r"^([\w-]+):[ \t]+\[[^\]]*?(?=^[\w-]+:\s|\Z)", re.MULTILINE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ENTRY = re.compile(r"\[(\S{10})\] +(?:record|ingest|query|lint) +\| +\[[^\[\]]+\] +\S")
 _ENTRY_FORM = "## [YYYY-MM-DD] record|ingest|query|lint | [scope] subject"
@@ -89,6 +90,9 @@ def _front_matter(path: str, text: str) -> Iterator[Remark]:
     lacking = [name for name in ("type", "updated") if not fields.get(name)]
     if lacking := lacking + ["sources"] * ("sources" not in fields):
         yield Remark(path, 1, "front_matter", f"the front matter lacks {', '.join(lacking)}")
+    if unclosed := _OPEN_LIST.search(block):
+        line = 2 + block.count("\n", 0, unclosed.start())
+        yield Remark(path, line, "front_matter", f"the list of {unclosed[1]} lacks its ]")
     if (updated := fields.get("updated")) and not _is_date(updated[:10]):
         line = 2 + block.count("\n", 0, block.rfind(updated))
         yield Remark(path, line, "front_matter", f"updated is '{updated}', not a YYYY-MM-DD date")

@@ -74,13 +74,15 @@ class Supersedes(JudgedCheck):
 
     def _revisions(self, case: Case) -> list[_Revision]:
         sandbox, submission = case.sandbox, case.submission
-        if self.old and not self.file:
-            pages = list(pages_in(sandbox, submission.start, self.root))
-        else:
+        everywhere = self.old and not self.file
+        pages = list(pages_in(sandbox, submission.start, self.root)) if everywhere else []
+        if not pages:
             changed = [path for path in sorted(submission.changes) if is_candidate(path, self.root)]
             paths = [self.file] if self.file else changed
-            read = (read_document(sandbox, submission.start, path) for path in paths)
-            pages = [page for page in read if page and (page.type or self.file)]
+            read = list(filter(None, (read_document(sandbox, submission.start, p) for p in paths)))
+            # Plain notes have no front matter to tell a page by.
+            plain = [p for p in read if self.file or "sources" not in p.path.split("/")]
+            pages = [page for page in read if page.type] or plain
         revisions = []
         for page in pages:
             touched = self.file or page.path in submission.changes
@@ -98,7 +100,10 @@ class Supersedes(JudgedCheck):
                 path = revision.before.path
                 return f"{both}{path} still says '{self.old}', with no dated note"
         if not any(revision.has_dated_note for revision in concerned):
-            return f"{concerned[0].before.path} was changed silently, with no dated note"
+            first = concerned[0]
+            if first.before.prose.strip() in first.after:
+                return f"{first.before.path} keeps all that it said, with no dated note"
+            return f"{first.before.path} was changed silently, with no dated note"
         if self.new and not any(_says(revision.after, self.new) for revision in concerned):
             return f"{concerned[0].before.path} does not say '{self.new}'"
         return None
