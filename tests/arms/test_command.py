@@ -138,6 +138,8 @@ def test_identity_survives_a_move_and_a_new_key_but_no_edit(suite, monkeypatch):
         ("sh -c 'kill -ABRT $$'; exit $?", Outcome.CRASH, "SIGABRT"),
         ("echo 'Prompt is too long'; exit 1", Outcome.CONTEXT_LIMIT, "too long"),
         ("echo context_length_exceeded >&2; exit 1", Outcome.CONTEXT_LIMIT, "exceeded"),
+        ("echo 'error: token limit exceeded' >&2; exit 1", Outcome.CONTEXT_LIMIT, "token limit"),
+        ("echo 'Daily token limit exceeded' >&2; exit 1", Outcome.TOOL_FAILURE, "status 1"),
         ("echo 'context deadline exceeded' >&2; exit 1", Outcome.TOOL_FAILURE, "status 1"),
         ("echo 'Prompt is too long'", None, ""),
     ],

@@ -15,16 +15,31 @@ _OVERFLOW = re.compile(
             r"input token count.{0,30} exceeds the maximum",
             r"(longer than|exceeds) the maximum model length",
             r"maximum prompt length is \d",
+            r"too many (input )?tokens in (the )?(prompt|request|input|context)",
+            r"response exceeded the \d+ output token maximum",
         )
     ),
     re.IGNORECASE,
+)
+_TOKEN_LIMIT = re.compile(
+    r"token limit (was |has been )?(exceeded|reached)|exceed(s|ed) [\w' ]{0,30}token limit", re.I
+)
+# A quota on tokens is told in the same words.
+_QUOTA = re.compile(
+    r"\b(429|rate|quota|credits?|billing|usage|plan|[tr]p[md]|minute|(hour|week|month)(ly)?"
+    r"|day|daily|retry|try again)\b|rate_?limit",
+    re.I,
 )
 
 
 def overflow_line(text: str) -> str | None:
     """The line that tells of a context overflow, if any does."""
-    match = _OVERFLOW.search(text)
-    if match is None:
-        return None
+    if match := _OVERFLOW.search(text):
+        return _line_of(match, text)
+    lines = (_line_of(match, text) for match in _TOKEN_LIMIT.finditer(text))
+    return next((line for line in lines if not _QUOTA.search(line)), None)
+
+
+def _line_of(match: re.Match[str], text: str) -> str:
     before = text[max(0, match.start() - 100) : match.start()].rpartition("\n")[2]
     return (before + text[match.start() : match.end() + 150].partition("\n")[0]).strip()
