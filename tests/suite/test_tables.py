@@ -216,3 +216,10 @@ def test_accents_in_a_path_need_no_utf8_locale(project):
     inner = replayed(Project(project.folder / "été"), {7: "no", "1.10": "x"})
     report = json.loads(inner.cli("run", "--format", "json", env=ascii_only).stdout)
     assert (report["run"]["name"], report["arms"]["r"]["correct"]) == ("été-1", 1)
+
+
+def test_group_and_split_columns_mean_what_they_do_in_a_task(project):
+    table = "id,prompt,expected,group,split\na,p,x,7,holdout\nb,q,x,7,Holdout\nc,r,x,,train\n"
+    read = give(project, "csv", table).load().tasks
+    assert [(t.group, t.split) for t in read] == [("7", "holdout"), ("7", "holdout"), ("c", "dev")]
+    assert read[0].tags["group"] == ("7",)

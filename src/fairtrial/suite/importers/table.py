@@ -78,6 +78,11 @@ def _task(row: Record, number: int | None) -> dict[str, object]:
         "prompt": row.text("prompt"),
         "tags": {name: _tag(value) for name, value in row.fields.items() if name not in _COLUMNS},
     }
+    # These two stay tags as well. Another split, such as `train`, is only a tag.
+    if len(groups := _tag(row.fields.get("group"))) == 1:
+        task["group"] = groups[0].strip()
+    if (split := str(row.fields.get("split")).strip().lower()) in ("dev", "holdout"):
+        task["split"] = split
     if "expected" in row.fields:
         task["checks"] = [{"type": "equals", "text": row.text("expected")}]
     return task
