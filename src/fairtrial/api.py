@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher
 from fairtrial.campaigns import tickets
 from fairtrial.campaigns.previous import compared_with
+from fairtrial.core.errors import FairtrialError
 from fairtrial.core.forecast import Forecast
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Run
+from fairtrial.core.run import Notice, Run
 from fairtrial.core.stopping import Stopper
 from fairtrial.engine.options import RunOptions, Watcher
 from fairtrial.opening import REGISTRIES, AnyPath, load, locate, open_store, working_on
@@ -23,7 +24,7 @@ from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.model import Report
 from fairtrial.sandbox import open_sandbox
 from fairtrial.store import Store
-from fairtrial.suite.loader import Suite, load_prices
+from fairtrial.suite.loader import Suite, load_prices, load_suite
 from fairtrial.suite.overrides import Overrides
 from fairtrial.suite.prices import Prices
 
@@ -148,7 +149,10 @@ def mint(path: AnyPath | None, options: MintOptions, *, store: AnyPath | None = 
     suite_file, folder = locate(path, store)
     own_labels = bool(options.generator or options.source)
     needed = path or not own_labels or (options.asks_writer and suite_file.exists())
-    suite = load(path, store=store, arms=options.asks_writer) if needed else None
+    suite = None
+    if needed:
+        arms = options.asks_writer
+        suite = load_suite(suite_file, folder, REGISTRIES, arms=arms, before_mint=own_labels)
     with (
         TemporaryDirectory() as spare,
         Store(folder if suite else Path(spare), suite_file.name, write=True) as opened,
@@ -171,7 +175,13 @@ def report(
     with open_store(path, store) as opened:
         chosen = opened.run(run)
         earlier = compared_with(opened, chosen, locate(path, store)[0].parent, against)
-        return build_report(opened, chosen, earlier, by, prices)
+        found = build_report(opened, chosen, earlier, by, prices)
+        if path is None or run or opened.previous_run():
+            return found
+    if not Path(path).exists():
+        raise FairtrialError(f"{path} does not exist, and the store has no run of it")
+    whose = f"{locate(path, store)[0].name} has no run; this is '{chosen.name}', of another file"
+    return replace(found, warnings=[Notice("other_suite", whose), *found.warnings])
 
 
 def record_reported(found: Report, path: AnyPath | None, store: AnyPath | None) -> None:

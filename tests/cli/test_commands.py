@@ -25,6 +25,13 @@ def test_results_go_to_stdout_and_progress_to_stderr(ready):
     assert "\x1b" not in result.stderr
 
 
+def test_another_suites_run_is_never_reported_silently(ready):
+    ready.run()
+    assert "does not exist" in ready.cli("report", "typo.yaml", status=2).stderr
+    ready.write("other.yaml", "")
+    assert "other.yaml has no run" in ready.cli("report", "other.yaml").stdout
+
+
 def test_a_terminal_gets_a_bar(ready):
     ours, theirs = pty.openpty()
     env = {**os.environ, "TERM": "xterm"}
