@@ -2,12 +2,16 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import tracemalloc
 
 import pytest
 
 from fairtrial.core.files import File, Workspace
 from fairtrial.core.job import ASIDE, MIB, Job, Limits
+from fairtrial.sandbox.launcher.census import Census, Process
+from fairtrial.sandbox.launcher.messages import Order
+from fairtrial.sandbox.launcher.meter import Meter
 from tests.support.sandboxes import python, shell
 
 
@@ -35,6 +39,16 @@ def test_waiting_for_a_core_is_not_counted(either):
             rival.wait()
     assert result.ok
     assert result.seconds > 0.7
+
+
+@pytest.mark.parametrize(("held_up", "exceeded"), [(True, None), (False, "time")])
+def test_waiting_for_the_launcher_to_empty_a_pipe_is_not_counted(held_up, exceeded):
+    order = Order()
+    vars(order).update(seconds=0.001, fair_clock=True, disk=None, memory=None, processes=None)
+    meter = Meter(order)
+    time.sleep(0.01)
+    asleep = Process(2, 1, 2, memory=0, cpu=0, state="S")
+    assert meter.exceeded(Census(2), [asleep], held_up) == exceeded
 
 
 def test_memory_is_summed_over_processes(either):

@@ -24,6 +24,8 @@ class Meter:
         self._cpu_before = _reaped_cpu()
         self._started = self._last_look = self._next_disk_look = time.monotonic()
         self._asleep = 0.0
+        self.carrying = 0.0
+        """The launcher's CPU time for the program's output, which an idle core would overlap."""
 
     def seconds(self) -> float:
         return time.monotonic() - self._started
@@ -31,8 +33,9 @@ class Meter:
     def cpu_seconds(self) -> float:
         return _reaped_cpu() - self._cpu_before
 
-    def exceeded(self, census: Census) -> str | None:
-        order, processes = self._order, census.take()
+    def exceeded(self, census: Census, processes: list[Process], held_up: bool) -> str | None:
+        """`held_up` if a pipe was full: the program then waits for the launcher to get a core."""
+        order = self._order
         if order.processes is not None and (
             len(processes) > order.processes
             or sum(each.threads for each in processes) > order.processes * THREADS_PER_PROCESS
@@ -44,7 +47,7 @@ class Meter:
             and sum(map(census.own_memory, processes)) > order.memory
         ):
             return "memory"
-        if self._time_used(census, processes) > order.seconds:
+        if self._time_used(census, processes, held_up) > order.seconds:
             return "time"
         now = time.monotonic()
         if order.disk is not None and now >= self._next_disk_look:
@@ -67,7 +70,7 @@ class Meter:
         sizes = {(file.st_dev, file.st_ino): file.st_blocks * 512 for file in files}
         return sum(max(size, LEAST_FILE_COST) for size in sizes.values())
 
-    def _time_used(self, census: Census, processes: list[Process]) -> float:
+    def _time_used(self, census: Census, processes: list[Process], held_up: bool) -> float:
         """On the fair clock, time asleep counts in full, and time awake as far as a core was had.
 
         Unlike the kernel's run-queue figures, this covers children too brief to be seen.
@@ -76,10 +79,10 @@ class Meter:
         if not self._order.fair_clock:
             return wall
         now = time.monotonic()
-        if not any(map(census.wants_a_core, processes)):
+        if not (held_up or any(map(census.wants_a_core, processes))):
             self._asleep += now - self._last_look
         self._last_look = now
-        cpu = self.cpu_seconds() + sum(each.cpu for each in processes)
+        cpu = max(self.carrying, self.cpu_seconds() + sum(each.cpu for each in processes))
         return max(min(wall, self._asleep + cpu), (wall - WALL_GRACE) / WALL_FACTOR)
 
 

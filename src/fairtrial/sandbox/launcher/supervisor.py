@@ -75,15 +75,18 @@ class Supervisor:
     def _watch(self) -> str | None:
         """Wait until the program exits, or return the limit that it passed."""
         census = self._program.census
-        next_look = time.monotonic() + census.interval
+        next_look, looked = time.monotonic() + census.interval, time.process_time()
         self._feed()
         self._carry(BRIEF_SECONDS, [])
         while self._program.status is None:
             if time.monotonic() >= next_look:
                 cpu = time.process_time()
-                if exceeded := self._meter.exceeded(census):
+                self._meter.carrying += cpu - looked
+                processes = census.take()
+                if exceeded := self._meter.exceeded(census, processes, self._relieve_full_pipe()):
                     return exceeded
-                cost = time.process_time() - cpu
+                looked = time.process_time()
+                cost = looked - cpu
                 next_look = time.monotonic() + min(0.25, max(census.interval, 20 * cost))
             self._carry(max(0, next_look - time.monotonic()), list(self._streams))
         return None
@@ -101,8 +104,8 @@ class Supervisor:
         if writable:
             self._feed()
 
-    def _read(self, descriptor: int) -> None:
-        """Read one block, and forget a stream that has run dry."""
+    def _read(self, descriptor: int) -> int:
+        """Read one block, give its size, and forget a stream that has run dry."""
         try:
             data = os.read(descriptor, BLOCK)
         except BlockingIOError:
@@ -111,6 +114,12 @@ class Supervisor:
             self._streams[descriptor].add(data)
         else:
             del self._streams[descriptor]
+        return len(data)
+
+    def _relieve_full_pipe(self) -> bool:
+        """Whether there was one. The pages of a full pipe may be half empty."""
+        waiting = select.select(list(self._streams), [], [], 0)[0]
+        return any(self._read(descriptor) >= BLOCK // 2 for descriptor in waiting)
 
     def _feed(self) -> None:
         try:
