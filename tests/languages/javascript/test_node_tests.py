@@ -129,3 +129,9 @@ def test_a_failing_hook_is_no_pass(sandbox, hook):
     body = f"{hook}(() => assert.equal(add(1, 1), 2)); it('a', () => {{}});"
     assert graded(sandbox, WRONG, f"{HEAD} describe('all', () => {{ {body} }});").passed is False
     assert graded(sandbox, WRONG, HEAD + body).passed is False
+
+
+def test_a_child_that_the_answer_leaves_is_not_waited_for(sandbox):
+    code = "import { spawn } from 'node:child_process'; spawn('sleep', ['1000']);"
+    finding = graded(sandbox, RIGHT + code)
+    assert finding.passed, finding.detail

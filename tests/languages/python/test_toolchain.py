@@ -128,3 +128,12 @@ def test_compiles_does_not_run_the_code(sandbox, code, passed):
 
 def test_an_unknown_language_is_refused_at_load():
     assert "language" in check("compiles").misfit(task(answer_file="a.txt"))
+
+
+def test_an_answer_may_close_its_standard_output(grade):
+    assert grade("import sys; sys.stdout.close()\n" + RIGHT).detail == "1 of 1"
+
+
+@pytest.mark.parametrize("code", ["# \0", "-" * 100_000 + "1"], ids=["a NUL", "deep nesting"])
+def test_code_that_the_compiler_refuses_without_naming_it_is_wrong(grade, code):
+    assert grade(RIGHT + code).passed is False

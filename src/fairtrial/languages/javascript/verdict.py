@@ -43,6 +43,8 @@ class Run:
         done = self.record.first("done")
         if done is None:
             where = next((f"in {t.name}" for t in tests if t.status == "not_run"), None)
+            if not where and tests and self.record.result.exceeded == "time":
+                where = "after its last test; a timer or a server may have been left running"
             return f"the program {self.record.result.ending} {where or 'before the tests ended'}"
         if done[0] and not any(test.status == "failed" for test in tests):
             return f"an error outside any test made the program exit with status {done[0]}"

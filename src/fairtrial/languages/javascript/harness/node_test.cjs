@@ -3,11 +3,13 @@
 // own test objects are read instead: each is an async resource, which a hook sees being made.
 'use strict';
 const { createHook } = require('node:async_hooks');
+const { ChildProcess } = require('node:child_process');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { request, send, describe, calledByAnswer } = require('./channel.cjs');
 const { lockAssert, watchBuiltins } = require('./guard.cjs');
 
+const { setInterval, clearInterval } = globalThis; // Tests may mock the clock.
 const ids = new Map();
 const byAsyncId = new Map();
 const unplanned = [];
@@ -52,6 +54,22 @@ function report() {
     send('test', ids.get(test), ...resultOf(test));
   }
 }
+
+/** Once the tests are over, a child that the answer left must not keep Node waiting. */
+function releaseLater(child) {
+  const timer = setInterval(() => {
+    report();
+    if (!loaded || !ids.size || unfinished.size) return;
+    for (const handle of [child, child.channel, ...(child.stdio ?? [])]) handle?.unref?.();
+  }, 50).unref();
+  child.once('close', () => clearInterval(timer));
+}
+
+const { spawn } = ChildProcess.prototype;
+ChildProcess.prototype.spawn = function (...given) {
+  if (calledByAnswer()) releaseLater(this);
+  return spawn.apply(this, given);
+};
 
 createHook({
   init(asyncId, type, _, test) {

@@ -14,6 +14,8 @@ _LIBRARIES = re.compile(
     r"pytest_\w+|hypothesis|mock|freezegun|responses|parameterized|numpy|pandas|scipy|sympy|torch"
     r"|sklearn|matplotlib|requests|httpx|yaml|flask|django|fastapi|sqlalchemy|bs4|PIL|dateutil"
 )
+# The compiler's errors that name no file: for a NUL before Python 3.11.4, and for deep nesting.
+_REFUSALS = (ValueError, RecursionError, MemoryError)
 
 
 class Blame:
@@ -69,5 +71,18 @@ class Blame:
             return not _LIBRARIES.fullmatch(error.name or "")
         if isinstance(error, ImportError | FileNotFoundError):
             return True
+        if isinstance(error, _REFUSALS) and any(map(_is_refused, self.changed)):
+            return True
         loaded = (getattr(module, "__file__", None) for module in list(sys.modules.values()))
         return not isinstance(error, SystemExit) and any(map(self.is_answer, loaded))
+
+
+def _is_refused(path: str) -> bool:
+    try:
+        if path.endswith(".py"):
+            compile(Path(path).read_bytes(), path, "exec", dont_inherit=True)
+    except (OSError, SyntaxError):
+        return False
+    except _REFUSALS:
+        return True
+    return False

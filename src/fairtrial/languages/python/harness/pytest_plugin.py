@@ -136,6 +136,12 @@ class Plugin:
             self._report("fault", f"{collector.name}: the answer skipped the tests")
         return result
 
+    def pytest_sessionstart(self) -> None:
+        """pytest has taken the stream for its report by now. The answer may close its own."""
+        sys.stdout = open(  # noqa: SIM115
+            1, "w", encoding="utf-8", errors="backslashreplace", closefd=False
+        )
+
     def pytest_exception_interact(self, node: Any, call: pytest.CallInfo[Any]) -> None:
         if call.when == "collect" and call.excinfo:
             self._could_not_load(node.name, call.excinfo.value)
