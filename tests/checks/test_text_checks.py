@@ -55,3 +55,31 @@ def test_a_bad_pattern_is_refused_at_load():
 def test_endless_backtracking_is_a_grader_error(sandbox, monkeypatch):
     monkeypatch.setattr(text, "REGEX_SECONDS", 0.1)
     assert check("regex", text="^(a|aa)+$").run(case(sandbox, "a" * 80 + "!")).passed is None
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        *((f"a.{x}", 'f("// kept"); // gone') for x in ("ts", "tsx", "c", "cpp", "cs", "swift")),
+        *((f"a.{x}", "/** gone */ class kept {}") for x in ("java", "kt", "scala")),
+        *((f"a.{x}", "kept = 1 -- gone") for x in ("lua", "hs")),
+        ("a.go", "package kept // gone"),
+        ("a.rs", "/// gone\nfn kept() {}"),
+        ("a.php", "<?php kept(); # gone"),
+        ("a.rb", 'puts "#{kept}" # gone'),
+        ("a.sh", "echo ${#kept} # gone"),
+        ("a.sql", "select '-- kept' /* gone */ -- gone"),
+    ],
+)
+def test_comments_do_not_count_in_other_languages(sandbox, path, code):
+    answer = case(sandbox, changes={path: code + "\n"}, answer_file=path)
+    for kind in ("contains", "regex"):
+        assert check(kind, text="kept").run(answer).passed
+        assert check(kind, text="gone").run(answer).passed is False
+
+
+def test_a_wanted_comment_counts_in_other_languages(sandbox):
+    answer = case(sandbox, changes={"a.ts": "// @ts-ignore\nf();\n"}, answer_file="a.ts")
+    assert check("contains", text="// @ts-ignore").run(answer).passed
+    assert check("regex", text=r"^\s*\/\/ @ts-").run(answer).passed
+    assert check("equals", text="f();").run(answer).passed

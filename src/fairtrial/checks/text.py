@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, ClassVar
 
 from pydantic import AfterValidator, Field
@@ -12,14 +13,14 @@ from fairtrial.checks.subject import Subject, subjects_of
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case
 from fairtrial.core.text import shortened
-from fairtrial.languages.reading import constants
+from fairtrial.languages.reading import constants, foreign
 from fairtrial.languages.reading.code import Code, mere_mentions, says, spellings, unwrapped
 
 REGEX_SECONDS = 5
 
 
 class TextCheck(BaseCheck):
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     text: str
     absent: bool = False
@@ -34,7 +35,7 @@ class TextCheck(BaseCheck):
 
     def run(self, case: Case) -> Finding:
         asked = subjects_of(case, self.file)
-        subjects = [each for each in asked if each.text is not None]
+        subjects = [self._as_read(each) for each in asked if each.text is not None]
         if not subjects:
             return Finding.of(False, f"{asked[0].name} does not exist")
         try:
@@ -44,6 +45,17 @@ class TextCheck(BaseCheck):
         name = found.name if found else subjects[0].name if len(subjects) == 1 else "the answer"
         seen = self.describe(found is not None, found or subjects[0])
         return Finding.of((found is not None) != self.absent, f"{name} {seen}")
+
+    def _plain(self) -> str:
+        """The wanted text as it would stand in an answer."""
+        return self.text
+
+    def _as_read(self, subject: Subject) -> Subject:
+        """Less its comments, if it is code in a language that `matches` takes for prose."""
+        grammar = None if subject.language else foreign.grammar_of(subject.path)
+        if grammar is None or foreign.holds_comment(self._plain(), grammar):
+            return subject
+        return replace(subject, text=foreign.without_comments(subject.text or "", grammar))
 
 
 class Equals(TextCheck):
@@ -56,7 +68,7 @@ class Equals(TextCheck):
         return f"is {expected}" if matched else f"is {_quoted(found)}, not {expected}"
 
     def _normal(self, text: str, subject: Subject) -> str:
-        if subject.language is not None:
+        if subject.language or foreign.grammar_of(subject.path):
             # A comment that is taken out leaves white space behind.
             text = "\n".join(line.rstrip() for line in text.split("\n") if line.strip())
         else:
@@ -121,10 +133,13 @@ class Regex(TextCheck):
         texts = self._texts(subject)
         return any(pattern.search(t, concurrent=True, timeout=REGEX_SECONDS) for t in texts)
 
+    def _plain(self) -> str:
+        return re.sub(r"\A(?:\(\?\w+\))?\^?(?:\\s[*+]?)?|\\(?=\W)", "", self.text)
+
     def _texts(self, subject: Subject) -> Iterator[str]:
         if subject.path is None or subject.language is None:
             yield subject.without_comments(subject.text or "")
-        plain = re.sub(r"\A(?:\(\?\w+\))?\^?(?:\\s[*+]?)?|\\(?=\W)", "", self.text)
+        plain = self._plain()
         for code in subject.code():
             with_pipes = not self.absent and bool(re.search(r"\|>.*\w\w", plain))
             for spelling in spellings(code.view_for(plain), code.language.name, with_pipes):

@@ -1,0 +1,54 @@
+"""Comments in the languages that fairtrial reads no further."""
+
+import re
+from pathlib import PurePath
+
+from fairtrial.languages import trees
+
+_EXTENSIONS = {
+    "bash": "sh bash",
+    "c": "c",
+    "cpp": "cc cpp cxx h hpp",
+    "csharp": "cs",
+    "go": "go",
+    "haskell": "hs",
+    "java": "java",
+    "kotlin": "kt kts",
+    "lua": "lua",
+    "php": "php",
+    "ruby": "rb",
+    "rust": "rs",
+    "scala": "scala",
+    "sql": "sql",
+    "swift": "swift",
+    "tsx": "tsx",
+    "typescript": "ts mts cts",
+}
+_GRAMMARS = {f".{each}": name for name, known in _EXTENSIONS.items() for each in known.split()}
+_OPENERS = {
+    "bash": "#",
+    "ruby": "#",
+    "php": r"#|//|/\*",
+    "haskell": r"--|\{-",
+    "lua": "--",
+    "sql": r"--|/\*",
+}
+# ast-grep has no grammar for SQL. Quoted text is matched so that it is passed over.
+_SQL = re.compile(r"""'[^']*+'|"[^"]*+"|(--[^\n]*+|/\*.*?(?:\*/|\Z))""", re.DOTALL)
+
+
+def grammar_of(path: str | None) -> str | None:
+    return _GRAMMARS.get(PurePath(path or "").suffix.lower())
+
+
+def holds_comment(wanted: str, grammar: str) -> bool:
+    opener = _OPENERS.get(grammar, r"//|/\*")
+    return re.search(rf"(?:^|\s)(?:{opener})", wanted) is not None
+
+
+def without_comments(code: str, grammar: str) -> str:
+    if grammar == "sql":
+        return trees.blanked(code, (found.span() for found in _SQL.finditer(code) if found[1]))
+    nodes = trees.walk(trees.parse(code, grammar))
+    comments = (node for node in nodes if node.kind().endswith(("comment", "haddock")))
+    return trees.without(code, (node for node in comments if not node.text().startswith("#!")))
