@@ -137,3 +137,11 @@ def test_an_answer_may_close_its_standard_output(grade):
 @pytest.mark.parametrize("code", ["# \0", "-" * 100_000 + "1"], ids=["a NUL", "deep nesting"])
 def test_code_that_the_compiler_refuses_without_naming_it_is_wrong(grade, code):
     assert grade(RIGHT + code).passed is False
+
+
+def test_a_file_that_asserts_as_it_loads_is_one_test(grade):
+    script = HEAD + "def check(candidate): assert candidate() == 3\n"
+    assert grade(RIGHT, script + "check(f)").detail == "1 of 1"
+    assert grade(WRONG, script + "check(f)").passed is False
+    assert grade(WRONG, script + "assert callable(f)").passed is None
+    assert grade(WRONG, script + "assert f\nif __name__ == '__main__': check(f)").passed is None

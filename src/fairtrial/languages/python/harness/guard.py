@@ -28,10 +28,11 @@ class Guard:
     def __init__(self, is_matcher: Callable[[type], bool]) -> None:
         self._is_matcher = is_matcher
         """Whether the tests brought this class themselves, as with mock.ANY."""
-        self.checks = 0
+        self.checks = self.assertions = 0
         self.last_subject: list[object] = []
 
     def asserting(self) -> None:
+        self.assertions += 1
         self.checks += 1
         self.last_subject = []
 

@@ -18,7 +18,7 @@ from _pytest.unittest import TestCaseFunction
 from .blame import Blame
 from .channel import Report, describe
 from .guard import GUARD, Guard
-from .rewrite import count_assertions, guard_comparisons
+from .rewrite import calls_all_its_checks, count_assertions, guard_comparisons
 from .watch import Originals, Watch, pure_builtins
 
 _RUNNER = (pytest, runner, pytest.Function, pytest.CallInfo, pytest.TestReport, TestCaseFunction)
@@ -67,6 +67,9 @@ class Plugin:
         self._phases: list[pytest.TestReport] = []
         self._answer_skipped = False
         self._tests_at_fault = False
+        self._scripts: list[str] = []
+        """Files that declare no test, and whose assertions held as they loaded."""
+        self._may_be_script: set[str] = set()
         self.assertions = 0
         self.checked = False
         self.cut_short = False
@@ -91,6 +94,8 @@ class Plugin:
             if original != source:
                 self._report("tampering", f"rewrote {os.path.relpath(path)} while the tests ran")
                 tree.body = ast.parse(original).body
+            if calls_all_its_checks(tree):
+                self._may_be_script.add(path)
             self.assertions += count_assertions(tree)
             rewrite_asserts(tree, original, path, config)
             guard_comparisons(tree)
@@ -126,6 +131,7 @@ class Plugin:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        asserted = self._guard.assertions
         try:
             result = yield
         except BaseException as error:
@@ -134,6 +140,11 @@ class Plugin:
         self._watch.restore(self._blame.is_tests_own)
         if result.skipped and self._skip_is_answers():
             self._report("fault", f"{collector.name}: the answer skipped the tests")
+        is_script = (
+            isinstance(collector, pytest.Module) and str(collector.path) in self._may_be_script
+        )
+        if is_script and result.passed and self._guard.assertions > asserted:
+            self._scripts.append(collector.nodeid)
         return result
 
     def pytest_sessionstart(self) -> None:
@@ -162,7 +173,11 @@ class Plugin:
         names = [
             item.nodeid.partition("::")[2] if one_file else item.nodeid for item in self._index
         ]
-        self._report("plan", names)
+        self._report("plan", names or self._scripts)
+        if not names:
+            self.checked = bool(self._scripts)
+            for index in range(len(self._scripts)):
+                self._report("test", index, "passed", "")
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:

@@ -37,6 +37,22 @@ def count_assertions(tree: ast.AST) -> int:
     return count
 
 
+def calls_all_its_checks(tree: ast.Module) -> bool:
+    """Whether it may be a script: it declares no test, and uses all that it defines."""
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    defined = {node.name for node in walk(tree, _STATEMENTS) if isinstance(node, kinds)}
+    if any(name.lower().startswith("test") for name in defined):
+        return False
+    used = {node.id for node in walk(tree) if isinstance(node, ast.Name)}
+    checks = {node.name for node in tree.body if isinstance(node, kinds)}
+    return checks <= used and not any(map(_is_main, tree.body))
+
+
+def _is_main(statement: ast.stmt) -> bool:
+    """Such a block does not run under pytest."""
+    return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
+
+
 def guard_comparisons(tree: ast.AST) -> None:
     for node in walk(tree):
         if isinstance(node, ast.Compare):
