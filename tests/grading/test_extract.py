@@ -295,3 +295,11 @@ def test_every_real_reply_gives_its_function(shared_data, name):
         task = tasks[reply["task_id"]]
         code = answer(reply["response"], task["prompt"], names=[task["entry_point"]])
         assert task["entry_point"] in PYTHON.definitions(code), reply["task_id"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [("<code>\n", "</code>"), ("[PYTHON]\n", "[/PYTHON]"), ("<answer>", "</answer>")],
+)
+def test_tags_around_bare_code_are_no_part_of_it(opening, closing):
+    assert answer(f"Here it is:\n{opening}{RIGHT}{closing}\nThat is all.") == RIGHT

@@ -22,10 +22,17 @@ _PROSE = re.compile(
 )
 _CODE = re.compile(rf"^\s?[ \t]*+{_KEYWORD}|\w[(\[]|[={{]|<\w", re.MULTILINE)
 _INLINE = re.compile(r"`([^`\n]++)`")
+_TAGGED = re.compile(r"^(?:<(?:pre><)?(?:code|answer|solution)>|\[(?:PYTHON|CODE)\])", re.MULTILINE)
+_TAG_END = re.compile(
+    r"(?:</(?:code|answer|solution)>(?:</pre>)?|\[/(?:PYTHON|CODE)\])[ \t]*+$", re.MULTILINE
+)
 
 
 def unfenced_blocks(text: str, language: Language) -> list[Block]:
     """The stretches of code in a text that has no fence around them."""
+    if _TAGGED.search(text) and not parses(text, language):
+        # Some models mark their code with tags. A rule in their place is read as prose.
+        text = _TAG_END.sub("\n---", _TAGGED.sub("---\n", text))
     lines = text.split("\n")
     prose = _prose_lines(lines)
     code_at = [index for index, line in enumerate(lines) if line.strip() and not prose[index]]
