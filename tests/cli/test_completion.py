@@ -19,6 +19,8 @@ tab run --fi
 tab run --require ""
 tab audit --sandbox b
 tab run my-sui
+tab mint te
+tab mint --gen
 """
 
 
@@ -34,6 +36,6 @@ def test_once_installed_bash_completes_commands_flags_and_values(tmp_path):
         text=True,
         check=True,
     )
-    # The last is empty, which leaves bash to complete a file's name.
+    # The empty one leaves bash to complete a file's name.
     offered = ["regrade report", "ablate", "--filter", "helps no-harm", "bubblewrap", ""]
-    assert done.stdout.splitlines() == offered, done.stderr
+    assert done.stdout.splitlines() == [*offered, "tests", "--generator"], done.stderr

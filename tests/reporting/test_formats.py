@@ -8,7 +8,9 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 import fairtrial
+from fairtrial import api
 from fairtrial.cli.formats import RunFormat, delivery, from_store
+from fairtrial.cli.output import print_report
 from fairtrial.core.run import Notice
 from fairtrial.reporting import markdown, markdown_format, text_format
 from fairtrial.reporting.headline import headline
@@ -104,6 +106,16 @@ def test_formats_for_ci_keep_the_holdout_blind(project, hostile):
     texts = [stored(project, RunFormat.CSV), stored(project, RunFormat.JUNIT)]
     for text in [*texts, markdown_format.render(hostile)]:
         assert "held out" in text and "SECRET" not in text
+
+
+def test_junit_and_csv_say_when_the_holdout_has_been_seen(project, hostile, capsys):
+    with api.open_store(project.folder) as store:
+        store.expose(store.run(None), ["held"], "shown", "show")
+    root = ElementTree.fromstring(stored(project, RunFormat.JUNIT))
+    assert "optimistic" in root.find("testsuite/system-err").text
+    to_file = delivery(None, project.folder / "rows.csv")
+    print_report(fairtrial.report(project.folder), to_file, project.folder, None)
+    assert "optimistic" in capsys.readouterr().err
 
 
 def test_junit_tells_wrong_from_broken_from_uncounted_and_unfinished(project):

@@ -25,7 +25,13 @@ from fairtrial.cli.output import say
 class _TasksByDefault(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         named = bool(args) and args[0] in self.commands
-        return super().parse_args(ctx, args if named else ["tasks", *args])
+        completing = ctx.resilient_parsing and not args
+        return super().parse_args(ctx, args if named or completing else ["tasks", *args])
+
+    def shell_complete(self, ctx: Any, incomplete: str) -> Any:
+        if incomplete.startswith("-"):
+            return self.commands["tasks"].shell_complete(ctx, incomplete)
+        return super().shell_complete(ctx, incomplete)
 
 
 app = typer.Typer(cls=_TasksByDefault, help="Make fresh tasks, or tests for those that lack them.")

@@ -22,6 +22,10 @@ def print_report(report: Report, wanted: Delivery, suite: Path | None, store: Pa
     from fairtrial.reporting.headline import headline
 
     pieces = _drawn(report, wanted, suite, store)
+    if wanted.form is RunFormat.CSV:  # Rows have no place for what flatters them.
+        for notice in report.warnings:
+            if notice.code in ("holdout_seen", "second_tries"):
+                say(f"warning: {notice.message}")
     if wanted.output:
         say(headline(report).sentence)
         with writing(wanted.output) as file:

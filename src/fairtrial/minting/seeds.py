@@ -122,9 +122,9 @@ def _needed(task: Task, prose: str, checks: str) -> Iterator[str]:
 
 
 def _proper_names(task: Task, prose: str) -> Iterator[str]:
-    """A question about France is lost without it. The answer's file says what language it is in."""
-    sentences = re.sub(r"(?m)^#.*", "", prose)
-    return (name for name in _PROPER.findall(sentences) if name.lower() != task.language)
+    """A question about France is lost without it. A language and its constants go unsaid."""
+    names = _PROPER.findall(re.sub(r"(?m)^#.*", "", prose))
+    return (name for name in names if name.lower() not in (task.language, "true", "false", "none"))
 
 
 def _secrets(task: Task, checks: list[dict[str, Any]]) -> Iterator[str]:

@@ -44,6 +44,9 @@ def _suite(report: Report, arm: str, cells: Sequence[Cell]) -> Element:
     if unfinished := _unfinished(report, arm):
         case = SubElement(suite, "testcase", classname=group, name="(whole run)", time="0.000")
         SubElement(case, "error", type="incomplete", message=printable(unfinished))
+    if report.warnings:
+        lines = (printable(f"{notice.code}: {notice.message}") for notice in report.warnings)
+        SubElement(suite, "system-err").text = "\n".join(lines)
     _add_totals(suite)
     return suite
 
