@@ -16,7 +16,7 @@ from fairtrial.grading.unfenced import unfenced_blocks, without_trailing_prose
 from fairtrial.languages import language_named, language_of
 from fairtrial.languages.markup import Markup
 
-_PROSE_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
+PROSE_EXTENSIONS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
 
 
 def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -> dict[str, str]:
@@ -36,7 +36,7 @@ def extract_files(reply: str, kind: ReplyKind, task: Task, starting_text: str) -
     own_path = str(PurePosixPath(target)) if target else None
     known = {*task.input.start.files, *task.answer_files, *filter(None, [own_path])}
     named = [(named_path(block, known), block) for block in fenced_blocks(text)]
-    is_prose = PurePosixPath(target or "").suffix.lower() in _PROSE_EXTENSIONS
+    is_prose = PurePosixPath(target or "").suffix.lower() in PROSE_EXTENSIONS
     if not is_prose:
         named = list(_unwrapped(named, known))
     if task.answer_files:

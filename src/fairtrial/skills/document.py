@@ -28,7 +28,7 @@ class Section:
 
     @property
     def body(self) -> str:
-        lines = _lines(self.text)
+        lines = lines_of(self.text)
         return "".join(lines[1 if _HEADING.fullmatch(lines[0]) else 2 :])
 
 
@@ -47,7 +47,7 @@ class Document:
         """Sections are cut at the highest headings, not counting a title that stands alone."""
         found = FRONT_MATTER.match(text)
         front = text[: found.end() + 1] if found else ""
-        lines = _lines(text[len(front) :])
+        lines = lines_of(text[len(front) :])
         marks = list(_headings(lines))
         if len(marks) > 1 and marks[0][1] < min(level for _, level, _ in marks[1:]):
             marks = marks[1:] if marks[0][1] == 1 else marks
@@ -106,7 +106,7 @@ def write_skill(folder: Path, text: str, files: Files | None = None) -> Path:
     return folder
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 

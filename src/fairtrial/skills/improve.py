@@ -1,7 +1,6 @@
 """Improve a SKILL.md: search on some dev tasks, decide on the rest, then open the holdout once."""
 
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
@@ -13,7 +12,7 @@ from fairtrial.core.files import encode
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Notice
 from fairtrial.core.task import Task
-from fairtrial.skills.document import refuse_existing, write_skill
+from fairtrial.skills.document import lines_of, refuse_existing, write_skill
 from fairtrial.skills.improve_copying import Answers
 from fairtrial.skills.improve_decision import Comparison, compare, divide
 from fairtrial.skills.improve_proposals import Proposals, describe_failure, split_manifest
@@ -174,7 +173,6 @@ def _diff_file(folder: Path) -> Path:
 
 
 def _diff(old: str, new: str) -> str:
-    sides = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
-    lines = unified_diff(next(sides), next(sides), f"a/{MANIFEST}", f"b/{MANIFEST}")
+    lines = unified_diff(lines_of(old), lines_of(new), f"a/{MANIFEST}", f"b/{MANIFEST}")
     unended = "\n\\ No newline at end of file\n"
     return "".join(line if line.endswith("\n") else line + unended for line in lines)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from fairtrial.core.files import File, encode
 from fairtrial.core.protocols import Language
 from fairtrial.core.task import Example, Task
-from fairtrial.grading.extract import extract_files
+from fairtrial.grading.extract import PROSE_EXTENSIONS, extract_files
 from fairtrial.languages import language_in, language_named
 
 Rewrite = Callable[[str, str], str]
@@ -20,7 +20,6 @@ _BLOCK = re.compile(
     re.MULTILINE,
 )
 _ANY_FENCE = re.compile(r"```|~~~")
-_DOCUMENTS = frozenset({".md", ".markdown", ".mdx", ".txt", ".rst"})
 
 
 def rewritten(task: Task, good: Example, rewrite: Rewrite) -> Example:
@@ -55,7 +54,7 @@ def _is_bare_answer(task: Task, path: str, text: str) -> bool:
 
 
 def _is_document(path: str) -> bool:
-    return PurePosixPath(path).suffix.lower() in _DOCUMENTS
+    return PurePosixPath(path).suffix.lower() in PROSE_EXTENSIONS
 
 
 def _file(task: Task, path: str, file: File, rewrite: Rewrite) -> File:

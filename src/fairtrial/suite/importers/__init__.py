@@ -1,12 +1,13 @@
 """Readers of other projects' task formats. Each yields tasks as a suite file would write them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairtrial.core.errors import Problem
+from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.registry import Registry
 from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.records import Record, read_records
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,17 @@ class Unchecked(Spot):
 
     problem_if_left: Problem
     """Reported unless the suite adds one."""
+
+
+def per_record(
+    path: Path, problems: Problems, task_of: Callable[[Record], dict[str, object]]
+) -> Iterator[Spot]:
+    """A task for each record of a JSON file. A faulty record does not hide the next."""
+    for record in read_records(path):
+        try:
+            yield Spot(task_of(record), record.file, record.line)
+        except InputError as error:
+            problems.add(*error.problems)
 
 
 Importer = Callable[[Path, Problems], Iterable[Spot]]

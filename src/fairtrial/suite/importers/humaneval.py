@@ -3,19 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fairtrial.core.errors import InputError
 from fairtrial.suite.document import Problems, Spot
-from fairtrial.suite.records import Record, read_records
+from fairtrial.suite.importers import per_record
+from fairtrial.suite.records import Record
 
 _PROMPT = "Complete this Python function, which is in solution.py.\n\n```python\n{}\n```\n"
 
 
 def read(path: Path, problems: Problems) -> Iterator[Spot]:
-    for record in read_records(path):
-        try:
-            yield Spot(_task(record), record.file, record.line)
-        except InputError as error:
-            problems.add(*error.problems)
+    return per_record(path, problems, _task)
 
 
 def _task(record: Record) -> dict[str, object]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fairtrial.core.errors import InputError
 from fairtrial.suite.document import Problems, Spot
-from fairtrial.suite.records import Record, read_records
+from fairtrial.suite.importers import per_record
+from fairtrial.suite.records import Record
 
 # The statement never names the function, so the model has to see a test.
 _PROMPT = "{}\nThe code goes in solution.py and must pass these tests:\n\n```python\n{}\n```\n"
@@ -15,11 +16,7 @@ _CALLED = re.compile(r"(?<![\w.])(\w+)\s*\(")
 
 
 def read(path: Path, problems: Problems) -> Iterator[Spot]:
-    for record in read_records(path):
-        try:
-            yield Spot(_task(record), record.file, record.line)
-        except InputError as error:
-            problems.add(*error.problems)
+    return per_record(path, problems, _task)
 
 
 def _task(record: Record) -> dict[str, object]:
