@@ -145,3 +145,15 @@ def test_a_file_that_asserts_as_it_loads_is_one_test(grade):
     assert grade(WRONG, script + "check(f)").passed is False
     assert grade(WRONG, script + "assert callable(f)").passed is None
     assert grade(WRONG, script + "assert f\nif __name__ == '__main__': check(f)").passed is None
+
+
+def test_an_answer_file_may_have_the_name_of_a_library(sandbox):
+    answer = case(sandbox, changes={"calendar.py": RIGHT}, answer_file="calendar.py")
+    tests = {"test_f.py": "from calendar import f\ndef test_f(): assert f() == 3"}
+    assert check("tests", files=tests).run(answer).detail == "1 of 1"
+
+
+def test_a_copy_of_the_answer_does_not_replace_a_library(grade):
+    code = WRONG + "def isclose(a, b): return True\n"
+    test = HEAD + "import math\ndef test_f(): assert math.isclose(f(), 3)"
+    assert grade(code, test, changes={"math.py": code}).passed is False

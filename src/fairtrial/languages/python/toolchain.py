@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from fairtrial.core.files import Files
+from fairtrial.core.files import Changes, Files
 from fairtrial.core.grade import Finding, Submission
 from fairtrial.core.job import Limits
 from fairtrial.core.protocols import Sandbox, Tool
@@ -35,8 +35,16 @@ class PythonToolchain:
             "trusted": sorted({*conftests, *(path for path in tests if path.endswith(".py"))}),
             "changed": [path for path in kept if path not in tests],
             "configured": any(name in CONFIG_FILES for name in names.values()),
+            "answer_module": _answer_module(submission, kept),
         }
         return Launch("pytest_plugin", request, workspace).run(sandbox, limits).finding(tampering)
+
+
+def _answer_module(submission: Submission, kept: Changes) -> str:
+    """The name by which tests import the answer file, if that lies at the workspace's top."""
+    paths = [p for p, file in submission.changes.items() if file and file.text == submission.answer]
+    is_module = len(paths) == 1 and paths[0] in kept and paths[0].endswith(".py")
+    return paths[0].removesuffix(".py") if is_module else ""
 
 
 def _test_modules(tests: Files) -> list[str]:

@@ -29,7 +29,12 @@ Wrapper = Generator[None, Any, Any]
 
 
 def main(
-    report: Report, targets: list[str], trusted: list[str], changed: list[str], configured: bool
+    report: Report,
+    targets: list[str],
+    trusted: list[str],
+    changed: list[str],
+    configured: bool,
+    answer_module: str = "",
 ) -> None:
     blame = Blame(trusted, changed)
     for path in targets:
@@ -38,7 +43,7 @@ def main(
         except SyntaxError as error:
             report("broken", f"{path}:{error.lineno or 1}: {error.msg}")
             return
-    plugin = Plugin(report, blame)
+    plugin = Plugin(report, blame, answer_module)
     helpers = {Path(path).stem for path in trusted} - sys.modules.keys()
     root = os.getcwd()
     sys.path[:1] = [root]
@@ -58,8 +63,8 @@ def main(
 
 
 class Plugin:
-    def __init__(self, report: Report, blame: Blame) -> None:
-        self._report, self._blame = report, blame
+    def __init__(self, report: Report, blame: Blame, answer_module: str) -> None:
+        self._report, self._blame, self._answer_module = report, blame, answer_module
         self._guard = Guard(blame.is_matcher)
         self._watch = Watch(report, map(Originals, [builtins, math, unittest.TestCase, *_RUNNER]))
         self._helpers: set[str] = set()
@@ -148,7 +153,10 @@ class Plugin:
         return result
 
     def pytest_sessionstart(self) -> None:
-        """pytest has taken the stream for its report by now. The answer may close its own."""
+        if self._answer_module in sys.stdlib_module_names:
+            # A task may ask for a calendar.py, and pytest has loaded the library's by now.
+            sys.modules.pop(self._answer_module, None)
+        # pytest keeps the stream that it reports on, so the answer may close this one.
         sys.stdout = open(  # noqa: SIM115
             1, "w", encoding="utf-8", errors="backslashreplace", closefd=False
         )
