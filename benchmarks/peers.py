@@ -1,6 +1,6 @@
 """Grades the same HumanEval samples with fairtrial, human-eval and Inspect, one after another.
 
-    python benchmarks/peers.py HumanEval.jsonl.gz [--quick] [--scale] [--real SAMPLES]
+    python benchmarks/peers.py HumanEval.jsonl.gz [--quick] [--alone] [--scale] [--real SAMPLES]
 
 The samples are the reference solutions, each with a statement of its own added, so that no tool
 can grade one for all. fairtrial has its sandbox and an empty store; the peers have no sandbox.

@@ -75,7 +75,7 @@ def main(folder: Path) -> None:
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(fill, store, tasks).result()
         for form in ("text", "json"):
-            took = timed([FAIRTRIAL, "report", "--store", store, "--format", form])
+            took = timed([FAIRTRIAL, "report", "--store", store, "--format", form], 3)
             print(f"{ATTEMPTS:,} attempts on {tasks:>6,} tasks, {form}: {took}", flush=True)
 
 
