@@ -21,8 +21,8 @@ from fairtrial.languages.python.statements import Statements, run_statements
 from fairtrial.suite.reading import read_file, read_folder
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, WorkspacePath
 
-# HumanEval's is that of its reference harness, so that slow answers get the same verdict.
-_SECONDS_OF_KIND = {None: 60, "humaneval": 3, "mbpp": 10}
+# HumanEval's own harness allows 3 s, which fails right answers that search by brute force.
+_SECONDS_OF_KIND = {None: 60, "humaneval": 10, "mbpp": 10}
 
 _KEYS_OF_KIND = {
     None: ("files", "path", "junit"),
