@@ -21,8 +21,9 @@ from fairtrial.languages.python.statements import Statements, run_statements
 from fairtrial.suite.reading import read_file, read_folder
 from fairtrial.suite.settings import Duration, ExistingPath, OneOrMore, WorkspacePath
 
-# HumanEval's own harness allows 3 s, which fails right answers that search by brute force.
-_SECONDS_OF_KIND = {None: 60, "humaneval": 10, "mbpp": 10}
+FILES_SECONDS = 60
+STATEMENTS_SECONDS = 10
+"""HumanEval's own harness allows 3, which fails right answers that search by brute force."""
 
 _KEYS_OF_KIND = {
     None: ("files", "path", "junit"),
@@ -117,10 +118,10 @@ class Tests(BaseCheck):
         subject = subject_of(case, self.file)
         if subject.text is None:
             return Finding.of(False, f"{subject.name} does not exist")
-        tests = Statements(self.preamble, self.code, self.entry_point, self.asserts, self._go_on)
+        tests = Statements(self.preamble, self.code, self.entry_point, self.asserts)
         workspace = case.submission.workspace
         return run_statements(
-            tests, subject.name, subject.text, workspace, case.sandbox, self._limits
+            tests, subject.name, subject.text, workspace, case.sandbox, self._limits, self._go_on
         )
 
     def _language(self, task: Task) -> Language | None:
@@ -140,7 +141,7 @@ class Tests(BaseCheck):
 
     @property
     def _limits(self) -> Limits:
-        return Limits(seconds=self.timeout or _SECONDS_OF_KIND[self.kind])
+        return Limits(seconds=self.timeout or (STATEMENTS_SECONDS if self.kind else FILES_SECONDS))
 
 
 def _read(path: Path) -> Files:

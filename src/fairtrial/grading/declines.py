@@ -6,7 +6,7 @@ from itertools import chain
 from fairtrial.grading.fences import visible_text
 
 _LONGEST = 1200  # characters; a longer reply says more than no
-_SPELLED_OUT = (
+_CONTRACTIONS = (
     (r"\b(?:can'?t|cannot)\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"\bdont\b", "do not"),
@@ -17,7 +17,6 @@ _SPELLED_OUT = (
     (r"'ve\b", " have"),
     (r"\b(?:really|honestly|actually|simply|just|truly|currently|quite|entirely|still) ", ""),
 )
-_CONTRACTIONS = [(re.compile(short), spelled_out) for short, spelled_out in _SPELLED_OUT]
 _CLAUSE_BREAK = re.compile(
     r"[.!?,;:\n()…—–]+| - "
     r"|\b(?:but|however|though|although|so(?= )|(?:and|because|as|since)(?= i\b))\b"
@@ -81,7 +80,7 @@ def declines(reply: str) -> bool:
 def _clauses(line: str) -> list[str]:
     line = re.sub(r"[*_\"“”]", "", re.sub("[’‘\u02bc]", "'", line.lower()))
     for contraction, spelled_out in _CONTRACTIONS:
-        line = contraction.sub(spelled_out, line)
+        line = re.sub(contraction, spelled_out, line)
     # A dot inside a name such as slug.py ends no clause.
     return _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", line))
 

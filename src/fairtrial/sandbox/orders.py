@@ -33,8 +33,9 @@ class Places:
         return {WORKSPACE: self.workspace, HOME: self.home, ASIDE: self.aside}
 
     def fill(self, text: str) -> bytes:
-        text = text.replace(WORKSPACE, self.workspace).replace(HOME, self.home)
-        text = text.replace(ASIDE, self.aside)
+        if "\0" in text:  # as every stand-in has
+            for stand_in, folder in self.by_stand_in.items():
+                text = text.replace(stand_in, folder)
         try:
             return text.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:

@@ -177,7 +177,7 @@ class _Explained:
         pass
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        if error is not None and isinstance(error, sqlite3.Error | OSError):
+        if isinstance(error, (sqlite3.Error, OSError)):
             cause = getattr(error, "strerror", None) or str(error)
             if any(word in cause for word in ("full", "space", "I/O", "too large")):
                 cause += ". Is the disk full? What was stored is intact: free space and run again"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from fairtrial.core.keys import key_of
 from fairtrial.core.run import Notice
 from fairtrial.suite.document import Problems, Spot
-from fairtrial.suite.reading import refuse, shown
+from fairtrial.suite.reading import ending, refuse, shown
 from fairtrial.suite.records import read_records
 from fairtrial.suite.settings import Place, Settings
 
@@ -64,7 +64,7 @@ class Frozen:
 
 
 def is_frozen(path: Path) -> bool:
-    return path.name.lower().endswith((".jsonl", ".jsonl.gz"))
+    return ending(path) == ".jsonl"
 
 
 def read_frozen(path: Path) -> Frozen:

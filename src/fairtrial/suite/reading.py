@@ -36,6 +36,11 @@ def shown(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
+def ending(path: Path) -> str:
+    """The suffix that tells its format, in lower case, whether or not it is zipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def refuse(path: Path, cause: str, line: int | None = None) -> InputError:
     return InputError(Problem(cause, shown(path), line))
 

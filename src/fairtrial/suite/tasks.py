@@ -14,7 +14,7 @@ from fairtrial.suite.drafts import Draft, Finisher
 from fairtrial.suite.drafts import Registries as Registries
 from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
 from fairtrial.suite.importers import IMPORTERS
-from fairtrial.suite.reading import refuse, shown, within_memory
+from fairtrial.suite.reading import ending, refuse, shown, within_memory
 from fairtrial.suite.repos import RepoReader
 from fairtrial.suite.scaffolds import ScaffoldReader
 from fairtrial.suite.schema import (
@@ -80,7 +80,7 @@ class TaskReader:
         names = glob.glob(entry.value, root_dir=self._place.folder, recursive=True)
         found = [literal] if literal.exists() else sorted(map(self._place.find, names))
         if literal.is_dir():
-            found = sorted(p for p in literal.rglob("*") if _ending(p) in (".yaml", ".yml"))
+            found = sorted(p for p in literal.rglob("*") if ending(p) in (".yaml", ".yml"))
         paths = [path for path in found if path.is_file() and path not in self._place.private]
         if not paths:
             raise InputError(entry.problem(f"no task file matches '{entry.value}'"))
@@ -89,7 +89,7 @@ class TaskReader:
                 continue
             self.sources[path] = None
             with self._problems.gathered(entry):
-                if _ending(path) in (".csv", ".tsv"):
+                if ending(path) in (".csv", ".tsv"):
                     raise refuse(path, "a table of tasks is read with {from: csv, path: ...}")
                 if is_frozen(path):
                     self._read_minted(path, replace(self._place, near=path.parent))
@@ -213,7 +213,3 @@ class TaskReader:
         if check := self._problems.validate(model, spot, place):
             self.sources.update(dict.fromkeys(check.sources()))
         return check
-
-
-def _ending(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -25,8 +25,6 @@ class Statements:
     code: str = ""
     entry_point: str = ""
     asserts: tuple[str, ...] = ()
-    go_on: bool = True
-    """After a statement has failed."""
 
 
 class _Unusable(Exception):
@@ -34,16 +32,23 @@ class _Unusable(Exception):
 
 
 def run_statements(
-    tests: Statements, path: str, code: str, workspace: Workspace, sandbox: Sandbox, limits: Limits
+    tests: Statements,
+    path: str,
+    code: str,
+    workspace: Workspace,
+    sandbox: Sandbox,
+    limits: Limits,
+    go_on: bool = True,
 ) -> Finding:
+    """Without `go_on`, the first statement to fail is the last to run."""
     try:
         request = _prepared(tests)
     except SyntaxError as error:
         return Finding.error(f"the tests have a syntax error at line {error.lineno}: {error.msg}")
     except (_Unusable, ValueError) as error:
         return Finding.error(str(error))
-    launch = Launch("statements", {**request, "path": path, "source": encode(code)}, workspace)
-    return launch.run(sandbox, limits).finding()
+    request = {**request, "path": path, "source": encode(code), "go_on": go_on}
+    return Launch("statements", request, workspace).run(sandbox, limits).finding()
 
 
 @lru_cache(maxsize=2048)
@@ -65,7 +70,6 @@ def _prepared(tests: Statements) -> Mapping[str, object]:
         "steps": steps,
         "entry_point": tests.entry_point,
         "names": names,
-        "go_on": tests.go_on,
     }
 
 

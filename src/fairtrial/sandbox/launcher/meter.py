@@ -64,8 +64,7 @@ class Meter:
     def _disk_used(self, nameless: list[os.stat_result]) -> int:
         if self._order.in_memory:
             usage = os.statvfs(self._order.scratch)
-            data = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
-            return max(data, (usage.f_files - usage.f_ffree) * LEAST_FILE_COST)
+            return max(bytes_used(usage), (usage.f_files - usage.f_ffree) * LEAST_FILE_COST)
         files = [*listing(self._order.scratch).values(), *nameless]
         sizes = {(file.st_dev, file.st_ino): file.st_blocks * 512 for file in files}
         return sum(max(size, LEAST_FILE_COST) for size in sizes.values())
@@ -84,6 +83,10 @@ class Meter:
         self._last_look = now
         cpu = max(self.carrying, self.cpu_seconds() + sum(each.cpu for each in processes))
         return max(min(wall, self._asleep + cpu), (wall - WALL_GRACE) / WALL_FACTOR)
+
+
+def bytes_used(usage: os.statvfs_result) -> int:
+    return (usage.f_blocks - usage.f_bfree) * usage.f_frsize
 
 
 def _reaped_cpu() -> float:

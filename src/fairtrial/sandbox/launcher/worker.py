@@ -20,6 +20,7 @@ from types import CodeType
 from fairtrial.sandbox.launcher.folders import lay
 from fairtrial.sandbox.launcher.main import supervise
 from fairtrial.sandbox.launcher.messages import READY, Order, Report, Warmup, receive, send
+from fairtrial.sandbox.launcher.meter import bytes_used
 from fairtrial.sandbox.launcher.namespaces import Namespaces
 from fairtrial.sandbox.launcher.program import file_size_backstop, reset_signals
 from fairtrial.sandbox.launcher.supervisor import Abandoned
@@ -96,8 +97,7 @@ def _carry_out(kernel: Namespaces, program: Forked) -> Report:
         for folder, layer in order.layers.items():
             lay(folder, layer)
         if order.disk is not None:
-            usage = os.statvfs(order.scratch)
-            given = (usage.f_blocks - usage.f_bfree) * usage.f_frsize
+            given = bytes_used(os.statvfs(order.scratch))
             kernel.resize(order.scratch, given + file_size_backstop(order.disk))
         return supervise(order, program)
     except (OSError, ValueError) as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 from fairtrial.core.errors import InputError
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.importers import Unchecked
-from fairtrial.suite.reading import refuse
+from fairtrial.suite.reading import ending, refuse
 from fairtrial.suite.records import Record, read_records
 from fairtrial.suite.sheets import column_name, read_rows
 
@@ -24,7 +24,7 @@ def read_jsonl(path: Path, problems: Problems) -> Iterator[Spot]:
     try:
         return _tasks(read_records(path), problems)
     except InputError:
-        if path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+        if ending(path) in (".csv", ".tsv"):
             raise refuse(path, "this is not JSON; read a CSV table with `from: csv`") from None
         raise
 
