@@ -14,6 +14,7 @@ from fairtrial.core.protocols import Tool
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
+    from fairtrial.languages.recipes import Recipe, Tree
     from fairtrial.languages.runners import TestRunner
 
 _Model = TypeVar("_Model", bound="BaseModel")
@@ -94,6 +95,18 @@ class ProjectKind:
     """The extensions of the files in which no build would notice a syntax error."""
     installs_with_pip = False
     """Whether a repo's Makefile or script is likely to call pip."""
+    dependency_files: str | None = None
+    """A pattern for the ends of the paths of the files that decide what a repo installs."""
+    test_names: str | None = None
+    """A pattern for the names of test files, beyond those that its runners know."""
+    tests_in_code = False
+    """Whether its source files often hold their own tests."""
+    also_tests: Sequence[str] = ()
+    """The extensions of other languages whose tests its projects run."""
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        """How a repo with these files is set up and tested. None if it is no such project."""
+        return None
 
     @property
     def runners(self) -> Sequence[TestRunner]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fairtrial.languages.projects import Dialect, Packages, ProjectKind, RepoTests, Track
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 _LINE = "cmake -S . -B build && cmake --build build && cd build && ctest --output-on-failure"
@@ -29,6 +30,13 @@ class CppProjects(ProjectKind):
         ((r"^#\s*if(?:def\s+|\s+defined[\s(]+)EXERCISM_RUN_ALL_TESTS\b.*", "#if 1"),),
         tooling=("build",),
     )
+    dependency_files = r"CMakeLists\.txt|[^/]*\.cmake|vcpkg\.json|conanfile\.\w+"
+    also_tests = (".c",)
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.cpp.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fairtrial.core.files import Files
@@ -10,6 +10,7 @@ from fairtrial.core.job import WORKSPACE
 from fairtrial.core.protocols import Tool
 from fairtrial.languages.elixir.runners import ExUnit
 from fairtrial.languages.projects import Dialect, Packages, Project, ProjectKind, RepoTests, Track
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 _FETCHED_BY_MIX = re.compile(r'\{\s*:\w+\s*,\s*(?:"[~>=<\s\d]|[^{}]*\b(?:git|github|hex):)')
@@ -63,6 +64,12 @@ class MixProjects(ProjectKind):
     manifest = r"mix\.exs"
     caches = (".elixir_ls",)
     programs = ("elixir", "mix")
+    dependency_files = r"mix\.(exs|lock)"
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.elixir.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:
@@ -71,12 +78,9 @@ class MixProjects(ProjectKind):
     def project_in(self, files: Files) -> Project | None:
         if "mix.exs" not in files:
             return None
-        manifests = "\n".join(file.text for path, file in files.items() if path.endswith("mix.exs"))
-        fetches = _FETCHED_BY_MIX.search(re.sub(r"(?m)(^|\s)#(?!\{).*", "", manifests))
-        fetch = "mix do local.hex --force --if-missing, local.rebar --force --if-missing, deps.get"
         return Project(
             Tool("elixir", "apt-get install elixir erlang-dev"),
-            fetch if fetches else "",
+            fetching(file.text for path, file in files.items() if path.endswith("mix.exs")),
             ["_build", "deps", ".mix"],
             "MIX_ENV=test mix compile",
             {"MIX_HOME": f"{WORKSPACE}/.mix"},  # Mix needs Hex later too, and HOME is not kept.
@@ -90,3 +94,10 @@ class MixProjects(ProjectKind):
 
 def _holds_path_dependencies(deps: Path) -> bool:
     return bool(re.search(rb'path:\s*"(\./)?deps/', (deps.parent / "mix.exs").read_bytes()))
+
+
+def fetching(manifests: Iterable[str]) -> str:
+    """The line that fetches what these mix.exs files name, or none if they name nothing."""
+    fetches = _FETCHED_BY_MIX.search(re.sub(r"(?m)(^|\s)#(?!\{).*", "", "\n".join(manifests)))
+    fetch = "mix do local.hex --force --if-missing, local.rebar --force --if-missing, deps.get"
+    return fetch if fetches else ""

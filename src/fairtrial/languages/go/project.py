@@ -7,6 +7,7 @@ from fairtrial.core.job import WORKSPACE
 from fairtrial.core.protocols import Tool
 from fairtrial.languages.go.go_test import GoTest
 from fairtrial.languages.projects import Project, ProjectKind, RepoTests, Track
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 TOOL = Tool("go", "apt-get install golang-go", ("version",))
@@ -31,6 +32,12 @@ class GoModules(ProjectKind):
     manifest = r"go\.(mod|work)"
     caches = (KEPT,)
     programs = ("go",)
+    dependency_files = r"go\.(mod|sum|work|work\.sum)"
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.go.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fairtrial.languages.projects import Dialect, Packages, ProjectKind, RepoTests, Track
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 _MANIFESTS = ("pom.xml", "build.gradle", "build.gradle.kts")
@@ -35,6 +36,15 @@ class JavaProjects(ProjectKind):
         tooling=("gradle", "gradlew", "gradlew.bat", "build.gradle", "build", "bin"),
         test_support="src/test/.*",
     )
+    dependency_files = (
+        r"pom\.xml|[^/]*\.gradle(\.kts)?|gradle(-wrapper)?\.properties|[^/]*\.versions\.toml"
+    )
+    also_tests = (".kt", ".groovy")
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.java.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:

@@ -18,6 +18,7 @@ from fairtrial.languages.projects import (
     Track,
     TrackFiles,
 )
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 _JEST_CONFIGS = ("babel.config.js", "babel.config.cjs", "jest.config.js", "jest.config.cjs")
@@ -105,6 +106,17 @@ class NpmProjects(ProjectKind):
     programs = ("node", "npm")
     program_folders = ("node_modules/.bin",)
     never_compiled = (".js", ".mjs", ".cjs")
+    dependency_files = (
+        r"package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock"
+        r"|\.npmrc|\.yarnrc(\.yml)?|patches/[^/]*\.patch"
+    )
+    test_names = r"(tests?|.*[-_](test|spec)|.*\.test-d)\.[cm]?[jt]sx?"
+    also_tests = (".ts", ".tsx", ".mts", ".cts", ".jsx")
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.javascript.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:

@@ -14,6 +14,7 @@ from fairtrial.core.job import WORKSPACE
 from fairtrial.core.protocols import Tool
 from fairtrial.languages.projects import Dialect, Packages, Project, ProjectKind, RepoTests, Track
 from fairtrial.languages.python.runners import PythonTests
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 
 _PACKAGES = ".packages"
@@ -70,6 +71,15 @@ class PipProjects(ProjectKind):
     caches = (".mypy_cache", ".ruff_cache", ".tox")
     never_compiled = (".py",)
     installs_with_pip = True
+    dependency_files = (
+        r"pyproject\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|Pipfile"
+        r"|[^/]*requirements[^/]*\.txt|requirements/[^/]*\.txt"
+    )
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.python.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:

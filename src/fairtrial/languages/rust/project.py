@@ -8,6 +8,7 @@ from fairtrial.core.files import Files
 from fairtrial.core.job import WORKSPACE
 from fairtrial.core.protocols import Tool
 from fairtrial.languages.projects import Project, ProjectKind, RepoTests, Track, TrackFiles
+from fairtrial.languages.recipes import Recipe, Tree
 from fairtrial.languages.runners import TestRunner
 from fairtrial.languages.rust.cargo_test import CargoTest
 from fairtrial.languages.rust.manifests import MANIFEST, parsed
@@ -53,6 +54,13 @@ class CargoProjects(ProjectKind):
     manifest = re.escape(MANIFEST)
     caches = (KEPT,)
     programs = ("cargo", "rustc")
+    dependency_files = r"Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?"
+    tests_in_code = True
+
+    def recipe(self, tree: Tree) -> Recipe | None:
+        from fairtrial.languages.rust.recipe import recipe
+
+        return recipe(tree)
 
     @property
     def runners(self) -> Sequence[TestRunner]:
