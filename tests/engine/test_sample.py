@@ -3,7 +3,8 @@
 import pytest
 
 import fairtrial
-from fairtrial.reporting.headline import headline, next_step
+from fairtrial.reporting.headline import headline
+from fairtrial.reporting.next_step import next_step
 from tests.support.projects import asking, questions
 
 

@@ -13,7 +13,8 @@ from fairtrial.cli.formats import RunFormat, delivery
 from fairtrial.cli.output import print_report
 from fairtrial.core.run import Notice
 from fairtrial.reporting import markdown_format, text_format
-from fairtrial.reporting.headline import headline, next_step
+from fairtrial.reporting.headline import headline
+from fairtrial.reporting.next_step import next_step
 from tests.support.projects import asking, questions
 from tests.support.stored_campaigns import campaign
 

@@ -7,7 +7,8 @@ import pytest
 import fairtrial
 from fairtrial.reporting import markdown_format, text_format
 from fairtrial.reporting.forecast import forecast_json, forecast_text
-from fairtrial.reporting.headline import headline, next_step
+from fairtrial.reporting.headline import headline
+from fairtrial.reporting.next_step import next_step
 from tests.support.projects import questions
 
 

@@ -11,7 +11,15 @@ from fairtrial.answers.edit_formats import Edit, Edits, find_edits
 from fairtrial.answers.fences import fenced_blocks, has_fence, plain_lines
 from fairtrial.answers.files import PROSE_EXTENSIONS, extract_files
 from fairtrial.answers.patching import Budget, CannotApply, Text, TooMuchWork, patched
-from fairtrial.core.files import Changes, File, Workspace, encode, names_in, stays_inside
+from fairtrial.core.files import (
+    Changes,
+    File,
+    Workspace,
+    encode,
+    folders_of,
+    names_in,
+    stays_inside,
+)
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.task import Start, Task
 from fairtrial.core.text import shortened
@@ -263,7 +271,7 @@ class _Editor:
 
     @cached_property
     def _folders(self) -> set[str]:
-        return {each for paths in self._by_name.values() for p in paths for each in _parents(p)}
+        return {each for paths in self._by_name.values() for p in paths for each in folders_of(p)}
 
     # Applying
 
@@ -292,7 +300,7 @@ class _Editor:
         if result and not self._current(path):
             if obstacle := self._obstacle(path):
                 raise CannotApply(obstacle)
-            self._new_folders.update(_parents(path))
+            self._new_folders.update(folders_of(path))
         self._files[path] = result
 
     def _result(self, edit: Edit, path: str, file: File | None) -> File | None:
@@ -321,7 +329,7 @@ class _Editor:
         """Why no file can be made here. A link on the way could lead out of the workspace."""
         if path in self._folders or path in self._new_folders or ".git" in names_in(path):
             return f"{path} cannot be a file"
-        blocking = next(filter(self._current, _parents(path)), None)
+        blocking = next(filter(self._current, folders_of(path)), None)
         return f"{blocking} is not a folder" if blocking else None
 
     def _current(self, path: str) -> File | None:
@@ -341,8 +349,3 @@ def _no_file() -> str:
 
 def _lines(text: str) -> set[str]:
     return set(map(str.strip, text.split("\n"))) - {""}
-
-
-def _parents(path: str) -> list[str]:
-    names = path.split("/")
-    return ["/".join(names[:depth]) for depth in range(1, len(names))]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from fairtrial.arms.named_paths import option_in
 from fairtrial.arms.privacy import Privacy
 from fairtrial.arms.watch import fingerprint
 from fairtrial.sandbox.tools import mounts_for
@@ -125,7 +126,6 @@ def _unquoted(word: str) -> str:
 
 
 PROMPT = "{prompt}"
-_OPTION = re.compile(r"--?[\w-]+=")
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(ba|da|z|k)?sh\b")
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 
@@ -227,7 +227,7 @@ class CommandLine:
         return path
 
     def _find_file(self, text: str, index: int, span: tuple[int, int] | None) -> Path | None:
-        option = match[0] if (match := _OPTION.match(text)) else ""
+        option = option_in(text)
         name = text.removeprefix(option)
         if not name or "\n" in name:
             return None
@@ -251,9 +251,7 @@ class CommandLine:
         return [
             index
             for index, argument in enumerate(self.argv)
-            if index not in (0, self._script)
-            and argument.endswith(PROMPT)
-            and (argument == PROMPT or _OPTION.fullmatch(argument.removesuffix(PROMPT)))
+            if index not in (0, self._script) and argument == option_in(argument) + PROMPT
         ]
 
     def _warn_of_stray_prompts(self) -> None:

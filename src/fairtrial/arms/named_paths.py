@@ -9,7 +9,6 @@ from pathlib import Path, PurePosixPath
 
 from fairtrial.core.files import Workspace, stays_inside
 
-_OPTION = re.compile(r"--?[\w-]+=")
 _TAKES_A_PATH = re.compile(r"-[\w-]*(file|path|dir|directory|directories|config|settings|schema)s?")
 _SEPARATOR = re.compile(r"""[\s=,:;@"'\[\]{}()]+""")
 _NOT_AN_INPUT = re.compile(
@@ -41,9 +40,14 @@ class NamedArgument:
         return workspace.base is not None and os.path.lexists(workspace.base / name)
 
 
+def option_in(word: str) -> str:
+    """The `--name=` with which a word of a command line starts, or nothing."""
+    return match[0] if (match := re.match(r"--?[\w-]+=", word)) else ""
+
+
 def named_arguments(args: Sequence[str], folder: Path) -> Iterator[NamedArgument]:
     for index, argument in enumerate(args):
-        option = match[0] if (match := _OPTION.match(argument)) else ""
+        option = option_in(argument)
         name, flag = argument.removeprefix(option), option[:-1] or args[max(index - 1, 0)]
         # In `--agent reviewer` the word is a name, even if a folder has that name too.
         is_path = re.search(r"[/.]", name) or _TAKES_A_PATH.fullmatch(flag)

@@ -19,7 +19,7 @@ from fairtrial.reporting.layout import clip, counted
 from fairtrial.reporting.markdown_format import escaped
 from fairtrial.reporting.model import Grid, GridLine, Report
 from fairtrial.reporting.tallies import grouped
-from fairtrial.reporting.text_format import tally
+from fairtrial.reporting.text.matrix import tally
 from fairtrial.store import Store
 from fairtrial.suite.reading import shown
 

@@ -119,6 +119,12 @@ def stays_inside(path: str) -> bool:
     return bool(names) and not (path.startswith("/") or ".." in names or "\0" in path)
 
 
+def folders_of(path: str) -> list[str]:
+    """Each folder that holds the path, outermost first."""
+    names = path.split("/")
+    return ["/".join(names[:depth]) for depth in range(1, len(names))]
+
+
 def names_in(path: str) -> list[str]:
     """As `PurePosixPath.parts` of a relative path, which is too slow to ask for each cell."""
     return [name for name in path.split("/") if name not in ("", ".")]

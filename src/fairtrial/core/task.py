@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from fairtrial.core.files import Changes, Files
+from fairtrial.core.files import Changes, Files, folders_of
 from fairtrial.core.keys import UNKEYED
 from fairtrial.core.transcript import Transcript
 from fairtrial.core.triggers import Trigger
@@ -172,15 +172,10 @@ def laid_over(start: Start, changes: Changes) -> Start:
 def _merged(old: Changes, new: Changes) -> Changes:
     """A new file displaces a folder of its name, and a file or link where its folder must be."""
     written = {path for path, file in new.items() if file}
-    folders = {folder for path in written for folder in _folders_of(path)}
+    folders = {folder for path in written for folder in folders_of(path)}
     kept = {
         path: None if path in folders else file
         for path, file in old.items()
-        if written.isdisjoint(_folders_of(path))
+        if written.isdisjoint(folders_of(path))
     }
     return dict(sorted({**kept, **new}.items()))
-
-
-def _folders_of(path: str) -> list[str]:
-    names = path.split("/")
-    return ["/".join(names[:depth]) for depth in range(1, len(names))]

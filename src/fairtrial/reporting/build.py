@@ -1,12 +1,12 @@
 """From the store to the report object."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.rows import moved_rows, renumbered_cells, renumbered_run
-from fairtrial.core.run import Cell, Notice, Run, pairs_of
+from fairtrial.core.run import Cell, Notice, Run, Slot, pairs_of
 from fairtrial.reporting.across_runs import (
     Evidence,
     change_notices,
@@ -83,26 +83,12 @@ def build_report(
     notices += coverage_notices(measured)
     shared = shared_ids(graded)
     arms = {n: summarise_arm(by_arm[n], tags, stages, measured[n], shared) for n in plan.arms}
-    moved: Mapping[str, str] = {}
     delta, evidence = None, Evidence({}, [])
     if earlier := against or previous_campaign(store, run):
-        if isinstance(earlier, Imported):
-            was: Mapping[str, Tally] = tallies(earlier.cells, plan)
-            delta = compare_runs(by_arm, earlier.name, was, {}, label)
-            notices += earlier.notices
-        else:
-            # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.
-            renamed = renamed_arms(plan, earlier.plan) if against else {}
-            moved = moved_rows(plan.tasks, earlier.plan.tasks)
-            earlier = renumbered_run(earlier, moved) if moved else earlier
-            was = _tallies_of(store, earlier, moved) if moved else past.tallies(earlier)
-            delta = compare_runs(by_arm, earlier.name, was, renamed, label)
-            notices += prompt_notices(run, earlier)
-        if against and not delta.arms:
-            message = f"this run and '{earlier.name}' share no counted task under one arm's name"
-            notices.append(Notice("nothing_to_compare", message))
+        since_then = _Since(store, run, by_arm, past, label)
+        earlier, delta, evidence, told = since_then.compare(earlier, named=bool(against))
         delta = replace(delta, asked=asked)
-        evidence = _evidence(store, run, by_arm, earlier, was, delta, moved)
+        notices += told
     scored = isinstance(earlier, Run)
     across = {arm: sides for arm, sides in evidence.by_arm.items() if sides and asked}
     index = index_slices(plan)
@@ -162,27 +148,50 @@ def build_report(
     )
 
 
-def _tallies_of(store: Store, renumbered: Run, moved: Mapping[str, str]) -> Mapping[str, Tally]:
-    return tallies(renumbered_cells(store.cells(renumbered), moved), renumbered.plan)
+@dataclass(frozen=True, slots=True)
+class _Since:
+    """Sets a run beside an earlier one."""
 
+    store: Store
+    run: Run
+    by_arm: Mapping[str, Tally]
+    past: Past
+    label: Callable[[Slot], str]
 
-def _evidence(
-    store: Store,
-    run: Run,
-    by_arm: Mapping[str, Tally],
-    earlier: Run | Imported,
-    was: Mapping[str, Tally],
-    delta: Delta,
-    moved: Mapping[str, str],
-) -> Evidence:
-    if isinstance(earlier, Imported):
-        return gather(by_arm, was, delta, [])
-    changed = changed_tasks(run.plan.tasks, earlier.plan.tasks)
-    found = gather(by_arm, was, delta, changed)
-    # Unless rows moved, `was` holds only outcomes: enough to tell that nothing was asked anew.
-    if moved or not found.sides:
-        return found
-    return gather(by_arm, tallies(store.cells(earlier), earlier.plan), delta, changed)
+    def compare(
+        self, earlier: Run | Imported, *, named: bool
+    ) -> tuple[Run | Imported, Delta, Evidence, list[Notice]]:
+        """The earlier run comes back with its rows numbered as this run's are."""
+        if isinstance(earlier, Imported):
+            was = tallies(earlier.cells, self.run.plan)
+            delta = compare_runs(self.by_arm, earlier.name, was, {}, self.label)
+            evidence, notices = gather(self.by_arm, was, delta, []), list(earlier.notices)
+        else:
+            earlier, delta, evidence = self._with_run(earlier, named=named)
+            notices = list(prompt_notices(self.run, earlier))
+        if named and not delta.arms:
+            message = f"this run and '{earlier.name}' share no counted task under one arm's name"
+            notices.append(Notice("nothing_to_compare", message))
+        return earlier, delta, evidence, notices
+
+    def _with_run(self, earlier: Run, *, named: bool) -> tuple[Run, Delta, Evidence]:
+        plan = self.run.plan
+        # Unasked, two names are two arms: `run --arm a` may have come before `run --arm b`.
+        renamed = renamed_arms(plan, earlier.plan) if named else {}
+        was: Mapping[str, Tally]
+        if moved := moved_rows(plan.tasks, earlier.plan.tasks):
+            earlier = renumbered_run(earlier, moved)
+            was = tallies(renumbered_cells(self.store.cells(earlier), moved), earlier.plan)
+        else:
+            was = self.past.tallies(earlier)
+        delta = compare_runs(self.by_arm, earlier.name, was, renamed, self.label)
+        changed = changed_tasks(plan.tasks, earlier.plan.tasks)
+        evidence = gather(self.by_arm, was, delta, changed)
+        # Unless rows moved, `was` holds only outcomes: enough to tell that nothing was asked anew.
+        if evidence.sides and not moved:
+            whole = tallies(self.store.cells(earlier), earlier.plan)
+            evidence = gather(self.by_arm, whole, delta, changed)
+        return earlier, delta, evidence
 
 
 def summarise_run(run: Run, cells: Sequence[Cell]) -> RunSummary:

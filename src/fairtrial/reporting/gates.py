@@ -12,10 +12,10 @@ from fairtrial.core.run import Notice
 from fairtrial.core.text import some_of
 from fairtrial.reporting import trigger_words
 from fairtrial.reporting.coverage import MAX_UNCOUNTED, Coverage, sample_text
-from fairtrial.reporting.headline import finishing, show_command
 from fairtrial.reporting.label_words import MEND_THE_JUDGE, rate_below
 from fairtrial.reporting.layout import counted, percent
 from fairtrial.reporting.model import ArmSummary, Comparison, Report, SoundArm
+from fairtrial.reporting.next_step import finishing, show_command
 from fairtrial.reporting.requirements import (
     Requirement,
     blind_gates,

@@ -15,10 +15,11 @@ from fairtrial.reporting import (
 )
 from fairtrial.reporting.across_runs import lifts_since
 from fairtrial.reporting.evidence import ending, examples, reason
-from fairtrial.reporting.headline import Headline, headline, next_step, rate_text
+from fairtrial.reporting.headline import Headline, headline, rate_text
 from fairtrial.reporting.layout import clip, counted, dollars, duration, percent, points, span
 from fairtrial.reporting.matrix import legend, row_texts
 from fairtrial.reporting.model import Report
+from fairtrial.reporting.next_step import next_step
 from fairtrial.reporting.skill_table import skill_table
 from fairtrial.reporting.statements import grouped_statements
 from fairtrial.reporting.tallies import grouped

@@ -13,6 +13,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from fairtrial.core.text import without_colour
+
 HEAD_BYTES = 16384
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
@@ -52,7 +54,6 @@ _TEXT = (
     r"(?:ok|PROBLEM) sandbox: ",
     rf"{_ASIDE}[\d,]+ (?:cell|task)s?: [\d,]+ reused, [\d,]+ to (?:dispatch|audit)\n",
 )
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _OWN_NAME = re.compile(r"\.fairtrial-[0-9a-f]{12}\.tmp")
 _ARCHIVE_RECORD = ".written"
 
@@ -78,7 +79,7 @@ def reads_as_output(path: Path, head: bytes) -> bool:
         return path.parent.parent.name == "campaigns"
     if _OWN_NAME.fullmatch(path.name):
         return True
-    text = _COLOUR.sub("", head.decode("utf-8-sig", "replace")).replace("\r\n", "\n")
+    text = without_colour(head.decode("utf-8-sig", "replace")).replace("\r\n", "\n")
     return path.name != "SKILL.md" and bool(_beginnings().match(text))
 
 

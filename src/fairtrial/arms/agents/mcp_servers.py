@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from fairtrial.arms.agents.adapter import json_lines
 from fairtrial.arms.environment import Environment, Variables
-from fairtrial.arms.named_paths import is_the_machines
+from fairtrial.arms.named_paths import is_the_machines, option_in
 from fairtrial.arms.privacy import Privacy
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import File, Files, decode
@@ -22,7 +22,6 @@ from fairtrial.suite.plugins import DEPENDENCIES, Bundle, Word, bundle_of
 from fairtrial.suite.settings import Place, Settings
 
 _FOLDER = ".mcp"
-_OPTION = re.compile(r"--?[\w-]+=")
 _NAMES_A_PATH = re.compile(r"(file|path|dir|directory|config|project)$", re.IGNORECASE)
 _ERROR = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
 _PROJECT_MARKS = ("package.json", "pyproject.toml")
@@ -134,7 +133,7 @@ class Server:
 
     def _word(self, flag: str, text: str) -> str:
         """For the shell. A path beside the suite becomes that of its copy."""
-        option = match[0] if (match := _OPTION.match(text)) else ""
+        option = option_in(text)
         name = text.removeprefix(option)
         is_path = re.search(r"[/.]", name) or _NAMES_A_PATH.search(option[:-1] or flag)
         if not is_path or set(name) <= set("./"):
@@ -177,7 +176,7 @@ class Server:
 
 def _expanded(flag: str, word: str) -> Environment:
     """Under the name of its flag, so that the value of --api-key is known for a secret."""
-    option = match[0] if (match := _OPTION.match(word)) else ""
+    option = option_in(word)
     name = option or (flag if flag.startswith("-") and "=" not in flag else "")
     name = re.sub(r"\W", "_", name.strip("-=")).upper() if option or word[:1] != "-" else ""
     given = Environment({name or "args": word.removeprefix(option)})

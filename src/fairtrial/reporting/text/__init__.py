@@ -1,0 +1,1 @@
+"""The sections of the report for a terminal, which `text_format` puts in order."""
