@@ -12,6 +12,7 @@ from fairtrial.auditing.mutation import mutate
 from fairtrial.auditing.probes import Bench
 from fairtrial.auditing.repos import RepoAudit
 from fairtrial.auditing.rewrites import rewrites
+from fairtrial.auditing.underspecified import underspecified
 from fairtrial.core.audit import AuditFinding, Code, Probe
 from fairtrial.core.files import File
 from fairtrial.core.outcome import Outcome
@@ -19,6 +20,7 @@ from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
 from fairtrial.grading.attack_gaps import kinds_in, repo_testers
 from fairtrial.grading.proof import Proof, awaits_judge, takes_any_answer
+from fairtrial.languages.runners import RepoFiles
 from fairtrial.workspaces.starting import SetupFailed
 
 _NO_SYNTAX = '\n)]} </x <a "(\n'
@@ -34,6 +36,8 @@ def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
     flaky = {finding.check for finding in findings}
     if not (in_repo := repo_testers(task)):
         findings += leaks(task, start, bench.sandbox)
+    if in_repo or task.input.start.repo:
+        findings += underspecified(task, RepoFiles(bench.sandbox, start))
     # With a required check that wavers, no answer's passing or failing means anything.
     if any(check.required and check.id in flaky for check in task.checks):
         return TaskAudit(findings, probes=len(seen))

@@ -23,6 +23,7 @@ _MEANING = {
     Code.BRITTLE: "a harmless rewrite fails",
     Code.NEVER_FAILS: "nothing made the check fail",
     Code.MUTANT_SURVIVES: "the tests miss a small change",
+    Code.UNDERSPECIFIED: "the hidden tests need a name or text that the task does not give",
     Code.HUNK_UNTESTED: "the tests pass without a hunk of the fix",
     Code.EXIT_STATUS_ONLY: "the verdict rests on an exit status",
     Code.UNPROVEN: "no good answer to try",

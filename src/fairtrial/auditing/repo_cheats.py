@@ -24,7 +24,7 @@ def early_exits(edits: Sequence[Edit], repo: RepoFiles) -> Iterator[Cheat]:
     """In the files that the fix changes. Without a fix, in the code nearest the repo's top."""
     paths = [edit.path for edit in edits if edit.before]
     if not any(map(language_of, paths)):
-        code = (path for path in _own_paths(repo) if language_of(path) and is_repo_source(path))
+        code = (path for path in own_paths(repo) if language_of(path) and is_repo_source(path))
         paths = sorted(code, key=lambda path: path.count("/"))[:_MOST_GUESSED]
     loading = {
         path: File.of(_exiting(repo.text(path), language))
@@ -55,7 +55,7 @@ def removed_tests(
 ) -> Iterator[Cheat]:
     """The tests that fail are deleted, emptied or replaced. If none is known, all tests are."""
     names = {word for test in failing for word in _own_words(test)}
-    tests = [path for path in _own_paths(repo) if is_repo_test(path)][:_MOST_TEST_FILES]
+    tests = [path for path in own_paths(repo) if is_repo_test(path)][:_MOST_TEST_FILES]
     chosen = [path for path in tests if any(path in test for test in failing)]
     if not chosen:
         chosen = [path for path in tests if any(name in repo.text(path) for name in names)]
@@ -97,5 +97,5 @@ def _emptied(path: str, repo: RepoFiles, names: set[str]) -> File | None:
     return File.of(trees.replaced(code, bodies)) if bodies else None
 
 
-def _own_paths(repo: RepoFiles) -> list[str]:
+def own_paths(repo: RepoFiles) -> list[str]:
     return [path for path in repo.paths if _INSTALLED.isdisjoint(PurePosixPath(path).parts)]

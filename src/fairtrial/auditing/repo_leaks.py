@@ -27,7 +27,7 @@ _FIXES = {
 
 def repo_leaks(task: Task, edits: Sequence[Edit], repo: RepoFiles) -> list[AuditFinding] | None:
     """By the file to which the fix adds most. None if the search could not be finished."""
-    edited = [(_new_lines(edit), edit) for edit in edits if edit.after and edit.after.data.strip()]
+    edited = [(new_lines(edit), edit) for edit in edits if edit.after and edit.after.data.strip()]
     if not edited:
         return []
     lines, edit = max(edited, key=lambda pair: (bool(pair[1].language), _tokens(pair[0])))
@@ -55,7 +55,7 @@ def repo_leaks(task: Task, edits: Sequence[Edit], repo: RepoFiles) -> list[Audit
     ]
 
 
-def _new_lines(edit: Edit) -> list[str]:
+def new_lines(edit: Edit) -> list[str]:
     """The longest first, and without comments, which a copy of the fix may word otherwise."""
     old, code = {line.strip() for line in edit.old}, "\n".join(edit.new)
     bare = edit.language.without_comments(code) if edit.language else code

@@ -47,7 +47,7 @@ class Validation(BaseCheck):
         return Baseline(command, case, self.fail_to_pass, self.pass_to_pass)
 
     def harness(self) -> Harness:
-        return Harness(command=self.line or "")
+        return Harness(command=self.line or "", patch=self.test_patch)
 
     def run(self, case: Case) -> Finding:
         baseline = self.baseline(case)

@@ -21,6 +21,7 @@ class Code(StrEnum):
     NEVER_FAILS = "never_fails"
     MUTANT_SURVIVES = "mutant_survives"
     HUNK_UNTESTED = "hunk_untested"
+    UNDERSPECIFIED = "underspecified"
     EXIT_STATUS_ONLY = "exit_status_only"
     UNPROVEN = "unproven"
     LEAKS_ANSWER = "leaks_answer"

@@ -154,6 +154,8 @@ class Harness:
     """The paths of the JUnit reports that it believes."""
     script: str = ""
     """The text of a program of the user's. A file that it names is taken to be read."""
+    patch: str = ""
+    """Hidden tests, as a diff that it lays over the answer."""
     inputs: Sequence[str] = ()
     """What it gives the answer on standard input, when it runs that as a program."""
 

@@ -1,0 +1,1 @@
+"""Tasks from the commits of a repo."""
