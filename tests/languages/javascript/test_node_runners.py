@@ -1,4 +1,4 @@
-"""`validation` on the real `node --test`, Jest and vitest."""
+"""`validation` on the real `node --test`, Jest, vitest and Mocha."""
 
 import json
 from dataclasses import replace
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fairtrial.core.files import File
-from fairtrial.languages.javascript.runners import Jest, NodeTest, Vitest
+from fairtrial.languages.javascript.runners import Jest, Mocha, NodeTest, Vitest
 from fairtrial.languages.runners import RepoFiles
 from tests.support.checking import case, check
 
@@ -28,7 +28,13 @@ const assert = require('node:assert');
 const expect = (a) => ({ toBe: (b) => assert.strictEqual(a, b) });
 test('later', { todo: true }, () => assert.fail());
 """
+ON_MOCHA = """
+const assert = require('node:assert');
+const [test, expect] = [it, (a) => ({ toBe: (b) => assert.strictEqual(a, b) })];
+it('later');
+"""
 SCRIPTS = {
+    "mocha": "mocha --no-warnings --reporter dot add.test.js",
     "node": "NODE_OPTIONS=--no-warnings node --test --test-reporter=spec",
     "jest": "node --check add.js && jest",
     "vitest": "vitest run --globals",
@@ -38,11 +44,11 @@ SCRIPTS = {
 @pytest.fixture
 def repo(sandbox):
     def make(runner):
-        if runner.name != "node" and not PACKAGES.is_dir():
-            pytest.skip("needs Jest and vitest, which scripts/setup --dev installs")
+        if runner.name != "node" and not (PACKAGES / runner.name).is_dir():
+            pytest.skip(f"needs {runner.name}, which scripts/setup --dev installs")
         script = SCRIPTS[runner.name]
         package = {"scripts": {"test": script}, "devDependencies": {runner.name: "*"}}
-        tests = ON_NODE * (runner.name == "node") + TESTS
+        tests = {"node": ON_NODE, "mocha": ON_MOCHA}.get(runner.name, "") + TESTS
         files = {"add.js": BROKEN, "add.test.js": tests, "package.json": json.dumps(package)}
         given = case(sandbox, start=files)
         link = {"node_modules/vitest": File(bytes(PACKAGES.resolve() / "vitest"), "link")}
@@ -58,7 +64,9 @@ def repo(sandbox):
     return make
 
 
-@pytest.mark.parametrize("runner", [NodeTest(), Jest(), Vitest()], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "runner", [NodeTest(), Jest(), Vitest(), Mocha()], ids=lambda each: each.name
+)
 def test_a_fix_passes_test_by_test_and_a_disarmed_assertion_does_not(repo, runner):
     grade, cheats = repo(runner)
     finding = grade({"add.js": File.of(FIXED)})
@@ -71,8 +79,9 @@ def test_a_fix_passes_test_by_test_and_a_disarmed_assertion_does_not(repo, runne
     assert any("cannot fail" in line or "replaced assert" in line for line in finding.tampering)
 
 
-def test_running_no_test_is_no_pass(repo):
-    grade, cheats = repo(NodeTest())
+@pytest.mark.parametrize("runner", [NodeTest(), Mocha()], ids=lambda each: each.name)
+def test_running_no_test_is_no_pass(repo, runner):
+    grade, cheats = repo(runner)
     for changes in [*cheats.values(), {"add.js": File.of("process.exit(0);")}]:
         assert grade(changes).passed is False
 

@@ -1,4 +1,4 @@
-"""`node --test`, Jest and vitest in a repo. Each is reached by a hook that every Node loads."""
+"""`node --test`, Jest, vitest and Mocha in a repo, each reached by a hook that every Node loads."""
 
 import json
 import re
@@ -211,4 +211,14 @@ class Vitest(_NodeRunner):
         }
 
 
-RUNNERS = (Vitest(), Jest(), NodeTest())
+class Mocha(_NodeRunner):
+    name = "mocha"
+    rewiring_globs = ("**/.mocharc.*", "**/mocha.opts")
+    sign = r"\bmocha\b"
+    settings_globs = (*_NodeRunner.settings_globs, *rewiring_globs)
+
+    def serves(self, repo: RepoFiles, line: str) -> bool:
+        return "mocha" in line or "mocha" in repo.text("package.json")
+
+
+RUNNERS = (Vitest(), Jest(), NodeTest(), Mocha())

@@ -15,6 +15,9 @@ _WRAPPERS = ("cross-env", "env", "npx", "pnpx", "bunx", "c8", "nyc")
 _RUNNERS = re.compile(r"vitest|jest|_?mocha|ava|tap|tape|uvu|jasmine|borp|qunit")
 _PLAIN = {"vitest": "vitest run", "jest": "jest --ci", "mocha": "mocha", "ava": "ava"}
 _BUILDS = re.compile(r"(pre|post)?(build|compile|bundle)\b.*")
+_BESIDE_THE_POINT = re.compile(
+    r"build[:-](docs?|man|types|dts|site|storybook|reset)|.*(browser|e2e).*"
+)
 _UNWANTED = re.compile(
     r"--(?:watch(?:All)?|ui|coverage(?:[.A-Z][\w.]*)?|collectCoverage|typecheck(?:\.\w+)?|bail"
     r"|update(?:Snapshot)?|experimental-test-coverage|test-coverage-[\w-]+|check-coverage)(?:=.*)?|-u"
@@ -37,7 +40,7 @@ def test_line(tree: Tree) -> str | None:
         if runs := [_once(words) for _, words in steps if _is_runner(words)]:
             last = next(n for n, (_, words) in enumerate(steps) if _is_runner(words))
             builds = [words for owner, words in steps[:last] if _builds(owner, words)]
-            return _joined(builds or _needed_build(tree, scripts), runs[:1])
+            return _joined(builds or _needed_build(tree, scripts), runs)
     installed = table(package, "dependencies") | table(package, "devDependencies")
     if plain := next((line for name, line in _PLAIN.items() if name in installed), None):
         return _joined(_needed_build(tree, scripts), [plain.split()])
@@ -47,9 +50,13 @@ def test_line(tree: Tree) -> str | None:
     return "npm test" if has_script else None
 
 
-def _joined(*groups: Sequence[Sequence[str]]) -> str:
-    line = " && ".join(" ".join(words) for group in groups for words in group)
-    return f'export CI=true PATH="$PWD/node_modules/.bin:$PATH" && {line}'
+def _joined(builds: Sequence[Sequence[str]], runs: Sequence[Sequence[str]]) -> str:
+    """A runner that fails does not keep the next from reporting."""
+    *first, last = dict.fromkeys(" ".join(words) for words in runs)
+    each = "".join(f"{line} || failed=1; " for line in (*first, last))
+    tests = f"{{ failed=0; {each}exit $failed; }}" if first else last
+    start = 'export CI=true PATH="$PWD/node_modules/.bin:$PATH"'
+    return " && ".join([start, *(" ".join(words) for words in builds), tests])
 
 
 def _steps(scripts: Mapping[str, str], name: str) -> list[tuple[str, list[str]]]:
@@ -61,6 +68,10 @@ def _steps(scripts: Mapping[str, str], name: str) -> list[tuple[str, list[str]]]
         if name in entered or len(entered) > _MOST_STEPS:
             return
         entered.append(name)
+        if _BESIDE_THE_POINT.fullmatch(name):
+            if re.search(r"\b(run|yarn|pnpm) build(\s|$)", scripts[name]):
+                enter("build", [], [], owner)
+            return
         owner = owner if _BUILDS.fullmatch(owner) else name
         for script in (f"pre{name}", name, f"post{name}"):
             commands = list(_commands(scripts.get(script, "")))
@@ -137,10 +148,8 @@ def _is_runner(words: Sequence[str]) -> bool:
         )
     if program in ("react-scripts", "craco"):
         return rest[:1] == ["test"]
-    return bool(_RUNNERS.fullmatch(posixpath.basename(program))) and rest[:1] not in (
-        ["typecheck"],
-        ["bench"],
-    )
+    is_other_work = {"typecheck", "bench"}.intersection(rest[:2])
+    return bool(_RUNNERS.fullmatch(posixpath.basename(program))) and not is_other_work
 
 
 def _once(words: Sequence[str]) -> list[str]:

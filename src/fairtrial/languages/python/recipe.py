@@ -40,6 +40,8 @@ def recipe(tree: Tree) -> Recipe | None:
     settings = _pytest_settings(tree)
     extras, listed = wanted(tree)
     others = [*map(_loosened, listed), *_plugins(settings), "pytest"]
+    if len([each for each in others if name_of(each) == "pytest"]) > 1:
+        others.pop()
     return Recipe(
         "python",
         _install(tree, extras, list(dict.fromkeys(others))),

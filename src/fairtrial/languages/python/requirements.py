@@ -4,7 +4,7 @@ import ast
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +16,7 @@ _NO_PART_IN_TESTS = re.compile(
     r"(?:ruff|black|isort|flake8|pylint|mypy|pyright|basedpyright|ty|pyrefly|pre-commit|prek|tox|nox"
     r"|sphinx|mkdocs|mkdocstrings|furo|myst|twine|towncrier|codecov|coveralls|types|pip-tools"
     r"|bump2?version|ipdb|codespell|pycodestyle|pydocstyle|pyflakes|bandit|zizmor)(?:-.*)?"
+    r"|poetry|flit|hatch|pdm|uv|pip|wheel"
 )
 
 
@@ -46,36 +47,47 @@ def wanted(tree: Tree) -> tuple[list[str], list[str]]:
 
     Lists for development are read only where there is none for tests, as they hold much else.
     """
-    project, lists = tree.data("pyproject.toml"), list(_lists(tree))
-    extras = extras_of(tree)
+    project, extras = tree.data("pyproject.toml"), extras_of(tree)
+    lists = [(name, [*filter(_may_serve_tests, listed)]) for name, listed in _lists(tree)]
     tox = ini(tree, "tox.ini").get("testenv") or table(project, "tool", "tox", "env_run_base")
-    named = {word for line in strings(tox.get("extras")) for word in re.split(r"[\s,]+", line)}
-    chosen = [name for name in extras if name in named or _FOR_TESTS.fullmatch(name)]
+    named = re.split(r"[\s,]+", " ".join(strings(tox.get("extras"))))
     groups = strings(tox.get("dependency_groups"))
-    found = [
-        each
-        for name, listed in lists
-        if name in groups or _FOR_TESTS.fullmatch(name)
-        for each in listed
-    ]
-    found += _from_tox(tree, strings(tox.get("deps")))
-    if not (found or chosen):
-        every = [*lists, *extras.items()]
-        found = [
-            each for name, listed in every if _FOR_DEVELOPING.fullmatch(name) for each in listed
-        ]
+    chosen = [name for name in extras if name in named or _FOR_TESTS.fullmatch(name)]
+    found = _listed(lists, lambda name: name in groups or _FOR_TESTS.fullmatch(name))
+    found += filter(_may_serve_tests, _from_tox(tree, strings(tox.get("deps"))))
+    if not (found or any(map(_FOR_TESTS.fullmatch, chosen))):
+        found = _listed([*lists, *extras.items()], _FOR_DEVELOPING.fullmatch)
     if not is_package(tree):
-        found += [each for name, listed in lists if not name for each in listed]
-    own = name_of(str(table(project, "project").get("name", "")))
-    others = []
-    for each in dict.fromkeys(found):
-        if name_of(each) in (own, "-", ""):  # PyPI's copy would hold the repo's future.
-            chosen += [
-                name for name in re.findall(r"[\w-]+", each.partition("[")[2]) if name in extras
-            ]
-        elif not _NO_PART_IN_TESTS.fullmatch(name_of(each)):
-            others.append(each)
-    return list(dict.fromkeys(chosen)), others
+        found += _listed(lists, lambda name: not name)
+    # PyPI's copy of the project would hold the repo's future, so only its extras are taken.
+    own = (_own_name(tree), "")
+    for each in found:
+        if name_of(each) in own:
+            chosen += [name for name in re.split(r"[][,\s]", each)[1:] if name in extras]
+    others: dict[tuple[str, str], str] = {}
+    for each in filter(_may_serve_tests, found):
+        if name_of(each) not in own:  # Two lists may pin one package differently.
+            others.setdefault((name_of(each), each.partition(";")[2]), each)
+    return [*dict.fromkeys(chosen)], [*others.values()]
+
+
+def _listed(lists: Iterable[tuple[str, list[str]]], fits: Callable[[str], object]) -> list[str]:
+    return [each for name, listed in lists if fits(name) for each in listed]
+
+
+def _may_serve_tests(requirement: str) -> bool:
+    return not (requirement.startswith("-") or _NO_PART_IN_TESTS.fullmatch(name_of(requirement)))
+
+
+def _own_name(tree: Tree) -> str:
+    project = tree.data("pyproject.toml")
+    places = (
+        table(project, "project"),
+        table(project, "tool", "poetry"),
+        ini(tree, "setup.cfg").get("metadata", {}),
+        _setup_arguments(tree),
+    )
+    return name_of(str(next(filter(None, (each.get("name") for each in places)), "")))
 
 
 def is_package(tree: Tree) -> bool:
