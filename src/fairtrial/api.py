@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from fairtrial.campaigns.archive import Archived
     from fairtrial.engine.doctor import Diagnosis
     from fairtrial.labelling.table import Recorded
+    from fairtrial.minting.commits.mint import Progress
+    from fairtrial.minting.commits.model import CommitMintOptions, MintedCommits
     from fairtrial.minting.model import Minted, MintOptions
     from fairtrial.minting.skill import MintedSkill, SkillMintOptions
     from fairtrial.minting.tests import DraftingOptions, MintedTests
@@ -419,6 +421,25 @@ def mint_skill(
     read = read_skill(Path(skill), suite.private)
     with working_on(suite, RunOptions(sandbox=options.sandbox)) as (opened, sandbox):
         return minting.mint_skill(read, suite, REGISTRIES, opened, sandbox, options)
+
+
+def mint_commits(
+    repo: AnyPath, options: CommitMintOptions | None = None, progress: Progress | None = None
+) -> MintedCommits:
+    """Write a suite of proven tasks from the history of a repo, which is a folder or a url."""
+    from fairtrial.minting.commits import mint as minting
+    from fairtrial.minting.commits.folder import SUITE, Folder
+    from fairtrial.minting.commits.history import source_of
+    from fairtrial.minting.commits.model import CommitMintOptions
+
+    options = options or CommitMintOptions()
+    source = source_of(os.fspath(repo))
+    folder = Folder(Path(os.path.abspath(options.out)), source.name)
+    settings = minting.settings_for(*locate(folder.path / SUITE, None), REGISTRIES, options)
+    how = RunOptions(sandbox=options.sandbox, stopper=options.stopper)
+    with working_on(settings, how) as (store, sandbox):
+        made = minting.CommitMint(source, folder, settings, REGISTRIES, store, sandbox, options)
+        return made.run(progress)
 
 
 def report(

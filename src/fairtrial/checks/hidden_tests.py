@@ -41,11 +41,46 @@ def with_hidden_tests(case: Case, test_patch: str) -> Changes:
         changes[path] = hidden
         if not (before and own and hidden) or "link" in (before.kind, own.kind, hidden.kind):
             continue
-        if path.endswith(".rs") and not re.search(r"(?:^|/)tests(?:/|\.rs$)", path):
+        if may_hold_tests(path):
             changes[path] = _in_rust(before, own, hidden)
         elif not _TEST_PATH.search(path) and set(_fixed(case, path, read)) - {before, hidden}:
             changes[path] = replace(own, data=merged(before.data, own.data, hidden.data))
     return changes
+
+
+def may_hold_tests(path: str) -> bool:
+    """Whether it is code whose tests may stand in the same file."""
+    return path.endswith(".rs") and not re.search(r"(?:^|/)tests(?:/|\.rs$)", path)
+
+
+def split_inline_tests(before: File | None, after: File | None) -> tuple[File, File] | None:
+    """A changed file as its old code with its new tests, and its new code with its old tests.
+
+    None if its tests are the same, or have no place in the other version's modules.
+    """
+    if not (before and after) or "link" in (before.kind, after.kind):
+        return None
+    (old_code, old_tests), (new_code, new_tests) = map(_code_and_tests, (before, after))
+    if old_tests == new_tests or not new_tests:
+        return None
+    hidden, fixed = _with_tests(old_code, new_tests), _with_tests(new_code, old_tests)
+    if hidden is None or fixed is None:
+        return None
+    good = before if old_code == new_code else replace(after, data=fixed.encode())
+    return replace(before, data=hidden.encode()), good
+
+
+def _with_tests(code: str, tests: dict[_Module, str]) -> str | None:
+    """They follow each module's last item, so that taking them out gives the same code again."""
+    ends = {
+        module: max((end for item, _, end, _ in _items(body) if item.kind() != "}"), default=0)
+        for module, body in _modules(_parsed(code), ())
+    }
+    if not tests.keys() <= ends.keys():
+        return None
+    for module in sorted(tests, key=ends.__getitem__, reverse=True):
+        code = code[: ends[module]] + tests[module] + code[ends[module] :]
+    return code
 
 
 def _fixed(case: Case, path: str, read: Read) -> Iterator[File | None]:

@@ -103,10 +103,12 @@ class Baseline:
     @cached_property
     def flaky(self) -> Collection[str]:
         """The tests whose results differ between runs of the same code. Asking runs them again."""
-        found: set[str] = set()
-        for submission in filter(None, [self.untouched, self.good]):
-            found |= unsteady([self._kept(submission, repeat) for repeat in range(1 + _RERUNS)])
-        return found
+        return {name for runs in self.tried(1 + _RERUNS) for name in unsteady(runs)}
+
+    def tried(self, times: int) -> list[list[CommandRun]]:
+        """So many runs on the untouched repo and, if there is one, on the good answer."""
+        sides = filter(None, [self.untouched, self.good])
+        return [[self._kept(side, repeat) for repeat in range(times)] for side in sides]
 
     @cached_property
     def lacking(self) -> str | None:

@@ -106,7 +106,7 @@ def tasks(
 ) -> None:
     """Make tasks: verify a label, have the writer phrase it, and freeze both.
 
-    The word `tasks` may be left out. See also `mint skill --help` and `mint tests --help`.
+    The word `tasks` may be left out. See also `mint commits`, `mint skill` and `mint tests`.
     """
     from fairtrial import api
     from fairtrial.minting.mint import as_json, as_text
@@ -186,6 +186,59 @@ def skill(
     if result.stopped:
         raise typer.Exit(Exit.STOPPED)
     raise typer.Exit(Exit.FINISHED if result.out else Exit.FAILED)
+
+
+def _text(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text)
+
+
+@app.command()
+def commits(
+    repo: Annotated[str, Argument(help="A git repo's folder or url.")],
+    count: Annotated[int, Option(min=1, metavar="N", help="Tasks for the suite to run.")] = 20,
+    since: Annotated[str | None, _text("REV", "Only the commits after this one.")] = None,
+    setup: Annotated[str | None, _text("CMD", "Installs what the tests need.")] = None,
+    test: Annotated[str | None, _text("CMD", "Runs the tests, with no network.")] = None,
+    out: Annotated[Path, _text("FOLDER", "For the suite and its store.")] = Path("commit-tasks"),
+    agent: Annotated[str | None, _text("NAME", "Of the arms. [default: one on PATH]")] = None,
+    model: Annotated[str | None, _text("NAME", "Of the arms. [default: the agent's]")] = None,
+    writer: Annotated[str | None, _text("MODEL", "A chat model to word the prompts.")] = None,
+    base_url: Annotated[str | None, _text("URL", "The writer's server.")] = None,
+    suite: Annotated[Path | None, _file("--suite", "Take this suite's `writer`.")] = None,
+    jobs: Jobs = None,
+    sandbox: SandboxName = "auto",
+    form: Format = ReportFormat.TEXT,
+) -> None:
+    """Write a suite from a repo's commits: each whose tests fail before it and pass after."""
+    from fairtrial import api
+    from fairtrial.minting.commits.formats import as_json, as_text, progress_line
+    from fairtrial.minting.commits.model import CommitMintOptions
+
+    options = CommitMintOptions(
+        count=count,
+        since=since,
+        setup=setup,
+        test=test,
+        out=out,
+        agent=agent,
+        model=model,
+        writer=writer,
+        base_url=base_url,
+        suite=suite,
+        jobs=jobs,
+        sandbox=sandbox,
+    )
+    try:
+        result = api.mint_commits(repo, options, lambda m, kept: say(progress_line(m, kept, count)))
+    except KeyboardInterrupt:
+        say("Interrupted. What was proven is kept, and the same command goes on from there.")
+        raise
+    for warning in result.warnings:
+        say(f"warning: {warning}")
+    print(as_json(result) if form is ReportFormat.JSON else as_text(result))
+    if result.stopped:
+        raise typer.Exit(Exit.STOPPED)
+    raise typer.Exit(Exit.FINISHED if result.kept else Exit.FAILED)
 
 
 app.command("tests")(mint_tests)

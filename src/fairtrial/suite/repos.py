@@ -41,7 +41,7 @@ class RepoReader:
                 cause = f"task '{task.id}' names the unknown repo '{name}'; {hint}"
                 self._problems.add(spot.at("repos", index).problem(cause))
         if not self.ids:
-            for key in filter(spot.has, ("base_commit", "test_patch")):
+            for key in filter(spot.has, ("base_commit", "repo_setup", "test_patch")):
                 self._problems.add(spot.at(key).problem(f"'{key}' needs the suite to have 'repos'"))
             yield task
         for repo in self._repos.values():
@@ -56,7 +56,8 @@ class RepoReader:
         url = repo.url if _REMOTE.match(repo.url) else str(self._place.find(repo.url))
         ref = settings.base_commit or repo.ref or None
         language = repo.language.lower() if repo.language else None
-        checkout = Checkout(repo.id, url, ref, " && ".join(repo.setup).strip() or None, language)
+        setup = " && ".join(repo.setup) if settings.repo_setup is None else settings.repo_setup
+        checkout = Checkout(repo.id, url, ref, setup.strip() or None, language)
         return replace(
             task,
             id=f"{repo.id}:{task.id}",

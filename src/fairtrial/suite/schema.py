@@ -201,6 +201,7 @@ class TaskSettings(Settings):
     bad: OneOrMore[ExampleSettings] = ()
     repos: OneOrMore[Name] = ()
     base_commit: GitWord | None = None
+    repo_setup: str | None = Field(None, description="In place of its repo's `setup`.")
     validation_cmd: str | None = None
     test_patch: str | None = None
     fail_to_pass: OneOrMore[str] | None = Field(None, description="Tests that must turn green.")
