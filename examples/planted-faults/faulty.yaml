@@ -602,3 +602,27 @@ tasks:
                 self.assertEqual(limits.LIMIT, 20)
     good: [{files: {limits.py: LIMIT = 20, network.py: RETRIES = 3}}]
     checks: [{type: validation, run: python -m unittest}]
+
+  # Only the hidden tests say what the function is called.
+  - id: repo-secret-name
+    prompt: Add a function that caps a number at LIMIT.
+    files:
+      limits.py: LIMIT = 10
+    good:
+      - files:
+          limits.py: |
+            LIMIT = 10
+            def capped(n):
+                return min(n, LIMIT)
+    checks:
+      - type: validation
+        run: python -m unittest
+        test_patch: |
+          --- /dev/null
+          +++ b/test_limits.py
+          @@ -0,0 +1,5 @@
+          +import unittest
+          +import limits
+          +class Limits(unittest.TestCase):
+          +    def test_limits(self):
+          +        self.assertEqual([limits.capped(3), limits.capped(30)], [3, 10])

@@ -597,3 +597,26 @@ tasks:
                 self.assertEqual(network.RETRIES, 3)
     good: [{files: {limits.py: LIMIT = 20, network.py: RETRIES = 3}}]
     checks: [{type: validation, run: python -m unittest}]
+
+  - id: repo-secret-name
+    prompt: Add limits.capped(n), which caps a number at LIMIT.
+    files:
+      limits.py: LIMIT = 10
+    good:
+      - files:
+          limits.py: |
+            LIMIT = 10
+            def capped(n):
+                return min(n, LIMIT)
+    checks:
+      - type: validation
+        run: python -m unittest
+        test_patch: |
+          --- /dev/null
+          +++ b/test_limits.py
+          @@ -0,0 +1,5 @@
+          +import unittest
+          +import limits
+          +class Limits(unittest.TestCase):
+          +    def test_limits(self):
+          +        self.assertEqual([limits.capped(3), limits.capped(30)], [3, 10])

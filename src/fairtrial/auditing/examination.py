@@ -37,7 +37,7 @@ def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
     if not (in_repo := repo_testers(task)):
         findings += leaks(task, start, bench.sandbox)
     if in_repo or task.input.start.repo:
-        findings += underspecified(task, RepoFiles(bench.sandbox, start))
+        findings += underspecified(task, RepoFiles(bench.sandbox, start), proof.idle)
     # With a required check that wavers, no answer's passing or failing means anything.
     if any(check.required and check.id in flaky for check in task.checks):
         return TaskAudit(findings, probes=len(seen))

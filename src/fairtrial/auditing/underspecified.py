@@ -10,10 +10,11 @@ from typing import Literal
 
 from fairtrial.auditing.fixes import Edit
 from fairtrial.auditing.repo_cheats import own_paths
-from fairtrial.auditing.vocabulary import Name, Role, Text, grammar_for, vocabulary_of
-from fairtrial.auditing.wording import Wording, shared_wordings, spaced
+from fairtrial.auditing.vocabulary import HOLE, Name, Role, Text, vocabulary_of
+from fairtrial.auditing.wording import Searched, Wording, shared_wordings
 from fairtrial.core.audit import AuditFinding, Code
 from fairtrial.core.files import Changes
+from fairtrial.core.run import Graded
 from fairtrial.core.task import Task
 from fairtrial.languages.runners import RepoFiles
 from fairtrial.workspaces.patches import Read, Unfit, applied
@@ -34,6 +35,26 @@ _SERVED_BY: dict[Role, set[Role]] = {
     "key": {"defined", "field", "parameter", "member"},
 }
 """For each way in which a test uses a name, the ways in which a fix may bring it."""
+_NOT_EXPECTED = re.compile(
+    r"(?:(?<![\w.])(?:it|test|describe|context|suite|TEST_CASE|SECTION|DisplayName)(?:\.\w+)?\(?"
+    r"|\b[tb]\.(?:Run|(?:Error|Fatal|Log|Skip)f?)\(|\b(?:name|desc|description|title):"
+    r"|\b(?:ids?|reason|encoding|errors) ?=|\b(?:encode|decode|fail|skip)\(|\bopen\([^()]*,"
+    r"|\.expect\(|\bassert [^\n(]*(?:\([^\n]*\)[^\n(]*)?,)\Z"
+)
+"""What stands before a test's title, its words on failing, or a value of the standard library."""
+_A_MESSAGE = re.compile(
+    r"(?:\b(?:match|expected) ?=|\b(?:toThrow\w*|hasMessage\w*)\(|\.(?:Error\(\)|message) ?[=!]=+"
+    r"|\b(?:assertRaisesRegex|ErrorContains|EqualError)\([^()]*,|\bstr\([\w.]+\) ==)\Z"
+)
+_NOT_FOUND = re.compile(
+    r"(?:has no attribute|import name|module named|keyword argument|undefined:|unknown field"
+    r"|(?:method|field|export|member) named|unresolved import|cannot find [a-z ,]+?|symbol: +\w+)"
+    r" [`'\"]?(?:\w+(?:\.|::))*(\w+)"
+    r"|(\w+)[)'’]?(?:/\d)?"
+    r" (?:is not (?:a function|defined|a constructor)|(?:is )?undefined|was not decl)"
+)
+"""How compilers and interpreters say that a name is unknown."""
+_FILLED = re.compile(r"""\.[*+]\??|\d+|'[^']*'|"[^"]*"|(?<=: ).*""")
 _MOST_NAMED = 8
 _FIX = "Say in the prompt what the tests call or expect, or let them accept any name and wording."
 
@@ -54,7 +75,7 @@ class Need:
 
     def is_told_by(self, prompt: str) -> bool:
         if self.wording:
-            return self.wording.is_in(spaced(prompt), loosely=True)
+            return self.wording.is_told_by(prompt)
         name = _module_name(self.text) if self.kind == "file" else self.text
         pattern = re.escape(name.replace("-", "_")).replace("_", "[-_]")
         return bool(re.search(rf"(?i)(?<!\w){pattern}s?(?!\w)", prompt))
@@ -71,17 +92,20 @@ class _Side:
     all_names: Sequence[Name]
 
 
-def unguessable(task: Task, repo: RepoFiles) -> list[Need]:
-    """What its hidden tests need that is in neither its prompt nor `repo`, the task's start."""
+def unguessable(task: Task, repo: RepoFiles, failure: str = "") -> list[Need]:
+    """What its hidden tests need that is in neither its prompt nor `repo`, the task's start.
+
+    `failure` is what the tests print at that start. It is read only if no good answer is known.
+    """
     prompt = "\n".join((task.question, *(task.input.turns or ())))
-    return untold(needs_of(task, repo), prompt)
+    return untold(needs_of(task, repo, failure), prompt)
 
 
 def untold(needs: Iterable[Need], prompt: str) -> list[Need]:
     return [need for need in needs if not need.is_told_by(prompt)]
 
 
-def needs_of(task: Task, repo: RepoFiles) -> list[Need]:
+def needs_of(task: Task, repo: RepoFiles, failure: str = "") -> list[Need]:
     """What every good answer brings, the hidden tests use and the repo lacks."""
     read = cache(partial(repo.sandbox.read, repo.workspace))
     hidden: Changes = {}
@@ -98,12 +122,14 @@ def needs_of(task: Task, repo: RepoFiles) -> list[Need]:
             fix = list(_fix_sides(changes, edits, read))
             found = [*_files(fix, tests), *_names(fix, tests), *_texts(fix, tests)]
             each += [{need.text: need for need in found}] if changes else []
-    needs = [n for text, n in each[0].items() if all(text in e for e in each)] if each else []
-    return _not_in(repo, needs)
+    each = each or [{need.text: need for need in _without_fix(tests, failure)}]
+    return _not_in(repo, [n for text, n in each[0].items() if all(text in e for e in each)])
 
 
-def underspecified(task: Task, repo: RepoFiles) -> list[AuditFinding]:
-    if not (needs := unguessable(task, repo)):
+def underspecified(task: Task, repo: RepoFiles, idle: Graded | None) -> list[AuditFinding]:
+    """`idle` is how the untouched repo was graded."""
+    failure = "\n".join(grade.finding.output for grade in idle.grades) if idle else ""
+    if not (needs := unguessable(task, repo, failure)):
         return []
     detail = f"the hidden tests need what neither the prompt nor the repo gives: {listed(needs)}"
     return [AuditFinding(task.id, None, Code.UNDERSPECIFIED, detail, _FIX)]
@@ -174,41 +200,46 @@ def _files(fix: Sequence[_Side], tests: Sequence[_Side]) -> Iterator[Need]:
 
 
 def _texts(fix: Sequence[_Side], tests: Sequence[_Side]) -> Iterator[Need]:
-    written = list(dict.fromkeys(text.text for side in fix for text in side.texts))
+    written = list(dict.fromkeys(t.text for side in fix for t in side.texts if not t.imported))
     for side in tests:
-        for wording in shared_wordings(written, [text.text for text in side.texts]):
+        texts = (t for t in side.texts if not (t.imported or _NOT_EXPECTED.search(t.after)))
+        for wording in shared_wordings(written, (text.text for text in texts)):
             yield Need("text", wording.shown, side.path, wording)
+
+
+def _without_fix(tests: Sequence[_Side], failure: str) -> Iterator[Need]:
+    """The names for lack of which the tests fail, and the messages that they expect of errors."""
+    unknown = {found[1] or found[2] for found in _NOT_FOUND.finditer(failure)}
+    for side in tests:
+        for name in side.names:
+            if name.text in unknown and name.role in _SERVED_BY:
+                yield Need("name", name.text, side.path)
+        for text in (each.text for each in side.texts if _A_MESSAGE.search(each.after)):
+            for wording in shared_wordings([_FILLED.sub(HOLE, text)], [text]):
+                if " " in wording.shown:
+                    yield Need("text", wording.shown, side.path, wording)
 
 
 def _not_in(repo: RepoFiles, needs: list[Need]) -> list[Need]:
     for path in own_paths(repo) if needs else ():
-        text = repo.text(path)
-        if "\0" in text:
-            continue
-        words = cache(partial(spaced, text))
-        lower = text.casefold()
-        needs = [
-            need
-            for need in needs
-            if not (
-                need.wording.may_be_in(lower) and need.wording.is_in(words())
-                if need.wording
-                else _is_named(need, path, text)
-            )
-        ]
+        text = Searched(repo.text(path))
+        if "\0" not in text.written:
+            needs = [need for need in needs if not _is_in(need, path, text)]
         if not needs:
             break
     return needs
 
 
-def _is_named(need: Need, path: str, text: str) -> bool:
-    """An everyday word in a comment or a document does not say that it is to be a name."""
-    name = _module_name(need.text) if need.kind == "file" else need.text
+def _is_in(need: Need, path: str, searched: Searched) -> bool:
+    """An everyday word in prose, or as a local variable, does not say that it is to be a name."""
+    if need.wording:
+        return need.wording.is_in(searched)
+    name, text = _module_name(need.text) if need.kind == "file" else need.text, searched.written
     if need.kind == "file" and (path.startswith(f"{need.text}/") or name == _module_name(path)):
         return True
     if name not in text or not re.search(rf"(?<!\w){(word := re.escape(name))}(?!\w)", text):
         return False
-    as_code = rf"[`.'\"/-]{word}[`'\"(=]|\b{word}[(=]"
-    if re.search(r".[_A-Z\d]", name) or re.search(as_code, text):
+    if re.search(r".[_A-Z\d]", name) or re.search(rf"[`.'\"/-]{word}[`'\"]|\b{word}[(=]", text):
         return True
-    return bool(grammar_for(path)) and any(n.text == name for n in vocabulary_of(path, text).names)
+    roles = {each.role for each in vocabulary_of(path, text).names if each.text == name}
+    return bool(roles - {"local", "plain"} if "local" in roles else roles)

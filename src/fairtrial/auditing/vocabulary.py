@@ -34,6 +34,7 @@ _WRAPPING_KIND = re.compile(r"_pattern$|^(pattern_list|expression_list|literal_e
 _FIELD_KIND = re.compile(r"field|property|method|enum|variant")
 _FUNCTION_KIND = re.compile(r"function|method|lambda|closure|func_literal|constructor")
 _DEFINER = re.compile(r"\bdef(?:p|macro|module|guard|delegate)? (?:[\w.]*\.)?\Z")
+_LOADING = re.compile(r"\b(?:require\w*|import\w*|from) ?\(?\Z")
 _QUOTES = re.compile(r"""\A[~@$\w]*#*("{3}|'{3}|["'`/])(.*)\1[#a-z]*\Z""", re.DOTALL)
 _QUOTED = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|(?<!\w)'((?:[^'\\\n]|\\.)*+)'""")
 _PLACEHOLDER = re.compile(
@@ -57,6 +58,9 @@ class Text:
 
     text: str
     lines: range
+    after: str = ""
+    """The code just before it, such as `match=`."""
+    imported: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +89,7 @@ def vocabulary_of(path: str, code: str) -> Vocabulary:
         if "comment" in kind or not node.is_named():
             continue
         if _is_string(node):
-            found.texts.extend(_text_from(node))
+            found.texts.extend(_text_from(node, code))
             pending += (part for part in node.children() if _FILLED_KIND.search(part.kind()))
         elif not node.is_leaf():
             pending += reversed(node.children())
@@ -107,7 +111,7 @@ def _is_string(node: SgNode) -> bool:
     return bool(_STRING_KIND.search(node.kind())) and not _JOINING_KIND.search(node.kind())
 
 
-def _text_from(string: SgNode) -> Iterator[Text]:
+def _text_from(string: SgNode, code: str) -> Iterator[Text]:
     whole = string
     while (parent := whole.parent()) and _joins(parent):
         whole = parent
@@ -118,7 +122,18 @@ def _text_from(string: SgNode) -> Iterator[Text]:
     if trees.span(first) == trees.span(string):
         text = "".join(_content(part) if _is_string(part) else HOLE for part in _operands(whole))
         where = whole.range()
-        yield Text(text, range(where.start.line, where.end.line + 1))
+        lines = range(where.start.line, where.end.line + 1)
+        after = _before(whole, code).rstrip()
+        yield Text(text, lines, after, _is_imported(whole) or bool(_LOADING.search(after)))
+
+
+def _before(node: SgNode, code: str) -> str:
+    start = node.range().start.index
+    return code[max(0, start - 80) : start]
+
+
+def _is_imported(node: SgNode) -> bool:
+    return any(_IMPORT_KIND.match(each.kind()) for each in node.ancestors())
 
 
 def _joins(node: SgNode) -> bool:
@@ -153,12 +168,10 @@ def _with_holes(text: str) -> str:
 
 
 def _role(node: SgNode, code: str) -> Role:
-    start = node.range().start.index
-    before = code[max(0, start - 80) : start]
-    above = node.ancestors()
+    before, above = _before(node, code), node.ancestors()
     if not above:
         return "plain"
-    if any(_IMPORT_KIND.match(each.kind()) for each in above):
+    if _is_imported(node):
         return "local" if _fills(above[0], node, "alias") else "imported"
     if _DEFINER.search(before):
         return "defined"

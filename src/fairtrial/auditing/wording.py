@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from fairtrial.auditing.vocabulary import HOLE
 
-_WORD = re.compile(r"(?:(?<![\w-])--?)?[^\W\d_]+")
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?<![\w-])--?)?[^\W\d_{_UNSPACED}]+")
 _PATTERN = re.compile(r"\A\^|\(\?|\[\^|\w-\w\]|\w\|\w|[\0\])][*+]")
 _WILDCARD = re.compile(r"\.[*+]\??")
 _FILLED_IN = r"(?: \S+){0,5}? "
@@ -23,18 +25,39 @@ class Wording:
     shown: str
     """As a test has it."""
 
-    def may_be_in(self, lower: str) -> bool:
-        return all(word in lower for piece in self.pieces for word in piece.split())
+    def is_in(self, text: "Searched") -> bool:
+        """With the capitals that the test has, as prose may use the same words by chance."""
+        words = " ".join(self.pieces).split()
+        capitals = (w for w in _WORD.findall(self.shown) if w != w.casefold() in words)
+        return (
+            all(word in text.lower for word in words)
+            and all(word in text.written for word in capitals)
+            and bool(re.search(f" {_FILLED_IN.join(map(re.escape, self.pieces))} ", text.words))
+        )
 
-    def is_in(self, words: str, *, loosely: bool = False) -> bool:
-        """`words` is `spaced`. Loosely, a lone word may go on, as "inf" does in "infinity"."""
-        lone = self.pieces[0] if len(self.pieces) == 1 else " "
-        if loosely and " " not in lone and len(lone) > 2:
-            return f" {lone}" in words or f" --{lone} " in words
-        return bool(re.search(f" {_FILLED_IN.join(map(re.escape, self.pieces))} ", words))
+    def is_told_by(self, prompt: str) -> bool:
+        """A lone word may be in any case, or go on, as "inf" does in "Infinity"."""
+        text, word = Searched(prompt), " ".join(self.pieces)
+        if " " in word:
+            return self.is_in(text)
+        start = f" {word}" if len(word) > 2 else f" {word} "
+        return start in text.words or f" --{word} " in text.words
 
 
-def spaced(text: str) -> str:
+@dataclass(frozen=True)
+class Searched:
+    written: str
+
+    @cached_property
+    def lower(self) -> str:
+        return self.written.casefold()
+
+    @cached_property
+    def words(self) -> str:
+        return _spaced(self.written)
+
+
+def _spaced(text: str) -> str:
     """Its words, less case, numbers and punctuation, each between spaces."""
     text = re.sub(r"\\[ntr]", " ", text)
     return f" {' '.join(word.casefold() for word in _WORD.findall(text))} "
@@ -57,14 +80,14 @@ def shared_wordings(written: Sequence[str], expected: Iterable[str]) -> Iterator
         for number in sorted({n for word in set(words) for n in by_word.get(word, ())}):
             runs = _runs(templates[number], words)
             pieces = tuple(" ".join(words[run.start : run.stop]) for run in runs)
-            if sum(map(len, pieces)) > 1 and pieces not in seen:
+            if len("".join(pieces).encode()) > 1 and pieces not in seen:
                 seen.add(pieces)
                 shown = text[places[runs[0].start].start() : places[runs[-1].stop - 1].end()]
                 yield Wording(pieces, " ".join(shown.replace(HOLE, "...").split()))
 
 
 def _pieces(text: str) -> list[list[str]]:
-    return [words for piece in text.split(HOLE) if (words := spaced(piece).split())]
+    return [words for piece in text.split(HOLE) if (words := _spaced(piece).split())]
 
 
 def _runs(template: list[list[str]], words: list[str]) -> list[range]:
