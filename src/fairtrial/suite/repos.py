@@ -89,6 +89,11 @@ def _in_repo(check: Check, repo: RepoSettings, settings: TaskSettings) -> Check:
     own: Any = check
     if not (repo.validation_cmd and check.validates_repo and getattr(own, "line", "") is None):
         return check
-    tests = filter(_HOLDS_CODE.search, _WRITTEN.findall(own.test_patch))
-    line = repo.validation_cmd.replace("{tests}", shlex.join(tests))
+    line = with_test_files(repo.validation_cmd, own.test_patch)
     return cast(Check, own.model_copy(update={"line": line}))
+
+
+def with_test_files(line: str, test_patch: str) -> str:
+    """`{tests}` stands for the source files that the patch writes."""
+    tests = filter(_HOLDS_CODE.search, _WRITTEN.findall(test_patch))
+    return line.replace("{tests}", shlex.join(tests))

@@ -5,7 +5,7 @@ import os
 import shlex
 
 from fairtrial.minting.commits.model import Cause, Mined, MintedCommits
-from fairtrial.reporting.layout import counted, excerpt, printable, wrap
+from fairtrial.reporting.layout import clip, counted, printable, wrap
 
 # What each cause means, and what the user can do about it.
 _CAUSES = {
@@ -37,7 +37,7 @@ _CAUSES = {
 
 def progress_line(mined: Mined, kept: int, count: int) -> str:
     state = mined.dropped or ("set apart" if mined.unfair else "proven")
-    return printable(f"{kept}/{count} {mined.commit[:10]} {state}: {excerpt(mined.subject, 60)}")
+    return printable(f"{kept}/{count} {mined.commit[:10]} {state}: {clip(mined.subject, 60)}")
 
 
 def as_text(minted: MintedCommits) -> str:
@@ -49,12 +49,12 @@ def as_text(minted: MintedCommits) -> str:
         lines.append(f"{number:>6,}  {meaning} ({cause})")
         first = next(each for each in minted.commits if each.dropped is cause)
         if first.tried and first.detail:
-            lines += wrap(f"{first.commit[:10]}: {excerpt(first.detail, 300)}", " " * 10)
+            lines += wrap(f"{first.commit[:10]}: {clip(first.detail, 400)}", " " * 10)
         lines += wrap(step, " " * 10) if step else []
     if apart := minted.set_apart:
         where = f" in {os.path.relpath(minted.set_apart_file)}" if minted.set_apart_file else ""
         lines += ["", *wrap(f"Set apart{where}, as their tests need what no one could guess:")]
-        lines += [f"  {m.commit[:10]}  {excerpt(', '.join(m.unfair), 80)}" for m in apart]
+        lines += [f"  {m.commit[:10]}  {clip(', '.join(m.unfair), 86)}" for m in apart]
         lines += wrap(
             "Add that to a prompt and move its task to tasks.yaml, or give --writer MODEL."
         )

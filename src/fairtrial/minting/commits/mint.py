@@ -18,7 +18,7 @@ from fairtrial.grading.grader import Grader
 from fairtrial.languages.recipes import Recipe, recipe_of
 from fairtrial.languages.runners import RepoFiles
 from fairtrial.minting.commits.folder import INSTRUCTIONS, SET_APART, SUITE, TASKS, Folder, as_yaml
-from fairtrial.minting.commits.history import Commit, History, Source
+from fairtrial.minting.commits.history import History, Source
 from fairtrial.minting.commits.messages import message_of
 from fairtrial.minting.commits.model import Cause, CommitMintOptions, Dropped, Mined, MintedCommits
 from fairtrial.minting.commits.prompts import prompt_for
@@ -30,6 +30,7 @@ from fairtrial.store import Store
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.drafts import Registries
 from fairtrial.suite.loader import MATRIX_MAX_CELLS, Suite, load_suite, read_suite
+from fairtrial.suite.repos import with_test_files
 from fairtrial.suite.starter import repeats_for
 from fairtrial.workspaces.clones import Clones
 from fairtrial.workspaces.workspaces import Workspaces
@@ -191,14 +192,14 @@ class CommitMint:
         return replace(mined, task=entry, unfair=unfair, flaky=required.flaky, runs=required.runs)
 
     def _entry(self, candidate: Split, recipe: Recipe) -> dict[str, Any]:
-        commit: Commit = candidate.commit
+        commit = candidate.commit
         return {
             "id": f"commit-{commit.id[:10]}",
             "prompt": message_of(self._history.mirror, commit.id) or _NO_MESSAGE,
             "tags": {},
             "base_commit": commit.parents[0],
             "repo_setup": recipe.setup,
-            "validation_cmd": recipe.test,
+            "validation_cmd": with_test_files(recipe.test, candidate.test_patch),
             "test_patch": candidate.test_patch,
             "good": {"patch": candidate.good_patch},
         }
@@ -249,7 +250,8 @@ class CommitMint:
         self._write_suite()
         kept = [_laid_out(each.task) for each in result.kept]
         apart = [_laid_out(m.task, {"vars": {"unguessable": m.unfair}}) for m in result.set_apart]
-        folder.write_tasks(TASKS, kept, _HEADS[TASKS])
+        if kept:  # or those of an earlier time would go
+            folder.write_tasks(TASKS, kept, _HEADS[TASKS])
         result.set_apart_file = folder.write_tasks(SET_APART, apart, _HEADS[SET_APART])
         result.suite = self._settings.path
         for name in [*folder.left, *folder.edited_task_files()]:
@@ -262,7 +264,7 @@ class CommitMint:
         apart = [f"{os.path.relpath(folder.path / INSTRUCTIONS, top)}/"] if top else []
         today = Today(self._source, self._history, apart)
         test = (self._usual and self._usual.test) or tasks[0]["validation_cmd"]
-        trial = trial_of(today, test, options.agent, options.model)
+        trial = trial_of(today, with_test_files(test, "").strip(), options.agent, options.model)
         old = {path for task in tasks for path in self._history.tree(task["base_commit"])}
         for path, data in trial.files.items():
             folder.write(f"{INSTRUCTIONS}/{path}", data)
