@@ -1,7 +1,6 @@
 """`mint commits` on small repos that are made here, with real git and Node's test runner."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -304,7 +303,6 @@ def test_a_moved_suite_grades_without_its_repo_and_reuses_the_proof(minted, tmp_
         "repeats": 1,
         "arms": {"real": {"replay": "real.jsonl"}, "idle": {"command": "true"}},
     }
-    values["repos"][0]["url"] = os.devnull
     (moved / "fairtrial.yaml").write_text(json.dumps(values))
     monkeypatch.setattr(TestCommand, "run", lambda *_: pytest.fail("the tests were run"))
     report = api.run(api.load(moved))
