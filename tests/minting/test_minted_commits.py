@@ -13,6 +13,8 @@ from fairtrial.checks.hidden_tests import split_inline_tests
 from fairtrial.checks.repo_runs import TestCommand
 from fairtrial.core.errors import InputError
 from fairtrial.core.files import File
+from fairtrial.languages.python.runners import PythonTests
+from fairtrial.minting.commits import folder as folder_module
 from fairtrial.minting.commits import history as history_module
 from fairtrial.minting.commits import proving
 from fairtrial.minting.commits.folder import Folder, as_yaml
@@ -187,6 +189,20 @@ def test_edited_task_files_stay_and_only_new_tasks_are_added(tmp_path):
     assert read_yaml(tmp_path / "tasks-2.yaml", Problems()).value == [c]
     with pytest.raises(InputError, match="holds the tasks of 'r'"):
         Folder(tmp_path, "another")
+
+
+def test_tasks_too_many_for_one_file_go_to_several(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder_module, "MAX_YAML_BYTES", 100)
+    tasks = [{"id": name, "prompt": "p"} for name in "abc"]
+    for written, wanted in ((tasks, [tasks[2:], tasks[:2]]), (tasks[:1], [tasks[:1]])):
+        Folder(tmp_path, "r").write_tasks("tasks", written, "")
+        assert [read_yaml(p, Problems()).value for p in sorted(tmp_path.glob("task*"))] == wanted
+
+
+def test_one_name_stands_for_a_tests_cases_only_if_all_are_listed():
+    listed = ["t.py::a[1]", "t.py::a[2 3]", "t.py::b[1]", "t.py::b[2]", "t.py::c"]
+    aliases = {name: PythonTests().aliases(name) for name in [*listed, "t.py::b[3]"]}
+    assert proving.compacted(listed, aliases) == ["t.py::a", *listed[2:]]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from io import StringIO
 from itertools import count
@@ -17,6 +17,7 @@ from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.keys import digest
 from fairtrial.suite.document import Problems, read_yaml
 from fairtrial.suite.reading import read_text, refuse, shown
+from fairtrial.suite.yaml_values import MAX_YAML_BYTES
 
 SUITE = "fairtrial.yaml"
 TASKS, SET_APART = "tasks", "set-apart"
@@ -56,23 +57,22 @@ class Folder:
         return True
 
     def write_tasks(self, stem: str, tasks: Sequence[Mapping[str, Any]], head: str) -> Path | None:
-        """In the first file of this stem that is not edited, less those that are the user's now."""
+        """In this stem's files that are not edited, less the tasks that are the user's now.
+
+        Gives the first of those files.
+        """
         theirs = self._users_tasks()
-        tasks = [task for task in tasks if task["id"] not in theirs]
         names = (f"{stem}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-        name = next(name for name in names if not self._is_edited(name))
-        for other in self._record["ids"]:
-            if (
-                other.startswith(stem)
-                and not self._is_edited(other)
-                and (other != name or not tasks)
-            ):
-                (self.path / other).unlink(missing_ok=True)
-        if not tasks:
-            return None
-        self._record["ids"][name] = [task["id"] for task in tasks]
-        self.write(name, (head + "\n".join(as_yaml([task]) for task in tasks)).encode())
-        return self.path / name
+        free = (name for name in names if not self._is_edited(name))
+        batches = _batches(task for task in tasks if task["id"] not in theirs)
+        files = dict(zip(free, batches, strict=False))
+        for name, texts in files.items():
+            self._record["ids"][name] = list(texts)
+            self.write(name, (head + "\n".join(texts.values())).encode())
+        for name in self._record["ids"]:
+            if name.startswith(stem) and name not in files and not self._is_edited(name):
+                (self.path / name).unlink(missing_ok=True)
+        return next((self.path / name for name in files), None)
 
     def edited_task_files(self) -> list[str]:
         found = (
@@ -97,6 +97,19 @@ class Folder:
     def _note(self, name: str, digests: Sequence[str]) -> None:
         self._record["files"][name] = digests
         _replace(self.path / _RECORD, json.dumps(self._record, indent=1).encode())
+
+
+def _batches(tasks: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
+    """Their texts by id, in lots that stay well within the size that a YAML file may have."""
+    batches: list[dict[str, str]] = []
+    room = 0
+    for task in tasks:
+        text = as_yaml([task])
+        if (room := room - len(text.encode())) < 0:
+            batches.append({})
+            room = MAX_YAML_BYTES // 2 - len(text.encode())
+        batches[-1][task["id"]] = text
+    return batches
 
 
 def as_yaml(value: object) -> str:

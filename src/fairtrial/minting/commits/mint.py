@@ -93,7 +93,7 @@ class CommitMint:
         self._workspaces = Workspaces(store.folder, sandbox)
         self._grader = Grader(store, self._workspaces)
         self._means = DispatchContext.of(settings, store, sandbox)
-        self._writer = settings.writer and ArmAsker("writer", settings.writer, self._means)
+        self._writer = ArmAsker("writer", settings.writer, self._means) if settings.writer else None
         self._jobs = options.jobs or capacity(sandbox)
         self._result = MintedCommits(source.name, options.count)
         self._mined: dict[int, Mined] = {}

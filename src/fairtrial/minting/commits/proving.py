@@ -1,6 +1,6 @@
 """The proof of a commit's task: some test fails before and passes after, each time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from fairtrial.checks.repo_baseline import Baseline, unsteady
@@ -75,8 +75,27 @@ def _required(task: Task, grader: Grader) -> Required:
     flaky = unsteady(before) | unsteady(after)
     if not (steady := [name for name in turning if name not in flaky]):
         raise Dropped(Cause.FLAKY, some_of(turning, 3))
-    staying = [name for name in baseline.pass_to_pass if name not in flaky] if flaky else None
+    staying = None
+    if flaky:
+        runners, seen = baseline.runners(), {n for run in (*before, *after) for n in run.tests}
+        aliases = {name: after[0].aliases(name, runners) for name in seen}
+        staying = compacted([name for name in baseline.pass_to_pass if name not in flaky], aliases)
     return Required(steady, staying, sorted(flaky), len(before) + len(after))
+
+
+def compacted(names: Sequence[str], aliases: Mapping[str, Collection[str]]) -> list[str]:
+    """One name for all the cases of a test, where each is listed. `aliases` has every test."""
+    meant: dict[str, set[str]] = {}
+    for name, own in aliases.items():
+        for alias in own:
+            meant.setdefault(alias, set()).add(name)
+    listed = set(names)
+    whole = {a for a, tests in meant.items() if len(tests) > 1 and tests <= listed} - aliases.keys()
+    shortest = (
+        min((a for a in aliases[name] if a in whole and name.startswith(a)), key=len, default=name)
+        for name in names
+    )
+    return list(dict.fromkeys(shortest))
 
 
 def _turning(baseline: Baseline) -> list[str]:
