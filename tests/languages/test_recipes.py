@@ -154,7 +154,7 @@ def test_the_package_manager_comes_through_npm(files, manager, start):
     [
         ({"go.mod": "go 1.18\nrequire a v1"}, "go", "go mod download", "go test -vet=off ./..."),
         ({"go.work": "use (\n\t./a\n\t./b\n)"}, "go", "go mod download", "./a/... ./b/..."),
-        ({"Cargo.toml": "[workspace]"}, "rust", "cargo fetch", "cargo test --workspace"),
+        ({"Cargo.toml": "[workspace]"}, "rust", "cargo fetch", "--tests --workspace"),
         ({"pom.xml": "", "mvnw": ""}, "java", "sh mvnw", " -o "),
         ({"build.gradle.kts": ""}, "java", "gradle", "--offline test"),
         (
@@ -173,8 +173,10 @@ def test_each_other_toolchain(files, language, setup, test):
     assert test in recipe.test
 
 
-def test_go_runs_the_packages_of_the_hidden_tests():
+def test_a_large_go_repo_runs_only_the_packages_of_the_hidden_tests():
     files = {"go.mod": "", "a_test.go": "", "b/b_test.go": ""}
+    assert told(files, ["a_test.go"]).test == "go test -vet=off ./..."
+    files |= {f"{n}/a_test.go": "" for n in range(9)}
     assert told(files, ["a_test.go", "b/testdata/x"]).test == "go test -vet=off . ./b"
 
 
@@ -193,7 +195,7 @@ def test_a_broken_manifest_is_read_as_an_empty_one(text):
     assert told({"package.json": text}) is None
     names = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt")
     assert "pytest" in told(dict.fromkeys(names, text)).test
-    assert told({"Cargo.toml": text}).test == "cargo test"
+    assert told({"Cargo.toml": text}).test == "cargo test --tests"
 
 
 def test_a_missing_or_old_toolchain_is_named_with_the_flags():

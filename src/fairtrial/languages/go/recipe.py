@@ -6,6 +6,9 @@ import shlex
 
 from fairtrial.languages.recipes import Need, Recipe, Tree
 
+_MOST_PACKAGES = 10
+"""With more that have tests, a task runs only its own. So few all run, to see what a fix breaks."""
+
 
 def recipe(tree: Tree) -> Recipe | None:
     manifest = next(filter(tree.has, ("go.work", "go.mod")), None)
@@ -16,7 +19,8 @@ def recipe(tree: Tree) -> Recipe | None:
     modules = re.findall(r"(?m)^(?:use)?[ \t]+(\.[^\s\"]*)", text) if manifest == "go.work" else []
     fetches = (modules or re.search(r"(?m)^require\b", text)) and not tree.has("vendor/modules.txt")
     everything = [f"{module.rstrip('/')}/..." for module in modules or ["."]]
-    packages = _touched_packages(tree, modules) or everything
+    tested = {posixpath.dirname(path) for path in tree.matching(r"(?!vendor/).*_test\.go")}
+    packages = (len(tested) > _MOST_PACKAGES and _touched_packages(tree, modules)) or everything
     return Recipe(
         "go",
         "go mod download" if fetches else "",

@@ -16,6 +16,7 @@ def recipe(tree: Tree) -> Recipe | None:
     return Recipe(
         "rust",
         "cargo fetch",
-        "cargo test --workspace" if "workspace" in manifest else "cargo test",
+        # Doctests are a part of the code, and each is compiled alone, which takes most of a run.
+        "cargo test --tests" + " --workspace" * ("workspace" in manifest),
         [Need("cargo", "see https://rustup.rs", least, MANIFEST)],
     )
