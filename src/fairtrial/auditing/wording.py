@@ -1,7 +1,7 @@
 """The wording that a fix writes and that tests expect, however the fix puts it together."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -65,19 +65,19 @@ def _spaced(text: str) -> str:
 
 def shared_wordings(written: Sequence[str], expected: Iterable[str]) -> Iterator[Wording]:
     """One for each text of the fix that a test's text holds, or is a part of."""
-    templates = [
-        pieces for text in written if not _PATTERN.search(text) and (pieces := _pieces(text))
-    ]
+    templates = [_pieces(text) for text in written if not _PATTERN.search(text)]
     by_word = defaultdict(list)
-    for number, template in enumerate(templates):
-        for word in {word for piece in template for word in piece}:
+    distinct = [{word for piece in template for word in piece} for template in templates]
+    for number, own in enumerate(distinct):
+        for word in own:
             by_word[word].append(number)
     seen = set()
     for text in dict.fromkeys(expected):
         text = _WILDCARD.sub(HOLE, text).replace("\\", "")
         places = list(_WORD.finditer(text))
         words = [found[0].casefold() for found in places]
-        for number in sorted({n for word in set(words) for n in by_word.get(word, ())}):
+        common = Counter(n for word in set(words) for n in by_word.get(word, ()))
+        for number in sorted(n for n in common if common[n] > 1 or len(distinct[n]) == 1):
             runs = _runs(templates[number], words)
             pieces = tuple(" ".join(words[run.start : run.stop]) for run in runs)
             if len("".join(pieces).encode()) > 1 and pieces not in seen:

@@ -7,7 +7,7 @@ from fairtrial.sandbox.git import git
 
 _MOST_COMMITS = 20
 _MERGING = re.compile(
-    r"(?i)\A(?:Merged? (?:pull request|PR|branch|remote|tag|in|commit)\b|Auto merge of).*"
+    r"(?i)\A(?:Merged? (?:pull request|PR|branch|remote|tag|in|commit|\S+ into)\b|Auto merge of).*"
 )
 _TRAILER = re.compile(
     r"(?im)^[ \t]*(?:(?:[\w-]+-(?:by|id|on|to|url|revision)|cc|link|refs?|source-link):.*"
@@ -23,8 +23,8 @@ _NUMBER = r"(?<![\w&`'\"/])(?:(?:[\w.-]+/[\w.-]+)?[#!]|(?i:gh)-)\d+\b"
 _HASH = r"(?<![\w#`'\"/=.-])(?=[a-f]*\d)(?=\d*[a-f])(?:[0-9a-f]{7,12}|[0-9a-f]{40,64})(?![\w-])"
 _ONE = rf"(?:\[[^\]\n]*\]\({_LINK}\)|<?{_LINK}>?|{_NUMBER}|{_HASH})"
 _LEAD = (
-    r"(?i:\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|for|in|from|issue|PR|commit"
-    r"|(?:similar|related|follow-up) to|part of):? )"
+    r"(?i:\b(?:fix(?:e[sd])?|clos(?:e[sd]?|ing)|resolve[sd]?|refs?|see|for|in|by|from"
+    r"|issue|PR|commit|(?:similar|related|follow-up) to|part of):? )"
 )
 _SEVERAL = rf"{_LEAD}{{0,3}}{_ONE}(?:(?:,| and)? {_LEAD}{{0,2}}{_ONE})*"
 _REFERENCES = re.compile(
