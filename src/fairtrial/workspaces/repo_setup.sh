@@ -1,5 +1,6 @@
 # Runs a repo's setup, given as $1, and keeps what it installs under .git, where nothing counts
 # as a change. $2 is a Python for a private environment, or empty; $3 holds its packages.
+# $4 holds the programs of in_setup.
 set -e
 kept="$PWD/.git/fairtrial"
 mkdir -p "$kept/home"
@@ -7,7 +8,11 @@ lent=$(cd "$HOME" && find . -type f)
 if [ -n "$2" ] && [ ! -d "$kept/venv" ]; then
   "$2" -m venv "$kept/venv"
 fi
+for packages in "$kept"/venv/lib/python*/site-packages; do
+  [ ! -d "$packages" ] || cp "$4/build_tools.pth" "$packages/fairtrial-setup.pth"
+done
 /bin/sh -c "$1"
+rm -f "$kept"/venv/lib/python*/site-packages/fairtrial-setup.pth
 if [ -n "$2" ]; then
   for packages in "$kept"/venv/lib/python*/site-packages; do
     printf '%s\n' "$3" > "$packages/zz-fairtrial.pth"

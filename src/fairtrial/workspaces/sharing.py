@@ -25,12 +25,13 @@ def share_checkout(tree: Path, family: Path) -> None:
     _share(tree, _join(family, tree), lambda _: True)
 
 
-def share_built(built: Path, base: Path, family: Path) -> None:
-    """With the folder that it was built from, and what it installed with others of its family.
+def share_built(built: Path, sources: Sequence[Path], family: Path) -> None:
+    """With the folders that it was built from, and what it installed with others of its family.
 
     Builds go by the times of a project's own files, so there a link must not change the time.
     """
-    _share(built, [base, *_join(family, built)], lambda path: bool(_INSTALLED.search(path)))
+    others = list(dict.fromkeys([*sources, *_join(family, built)]))
+    _share(built, others, lambda path: bool(_INSTALLED.search(path)))
 
 
 def _join(family: Path, folder: Path) -> list[Path]:

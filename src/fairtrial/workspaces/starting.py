@@ -1,14 +1,15 @@
 """Starting workspaces. One with a `setup` is built once and kept in the store."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import FairtrialError
-from fairtrial.core.files import Changes, Workspace, decode, in_git, matches
+from fairtrial.core.files import Workspace, decode, in_git, matches
 from fairtrial.core.job import Job, Limits
 from fairtrial.core.keys import key_of
 from fairtrial.core.masking import Masker
@@ -19,7 +20,8 @@ from fairtrial.languages import project_kinds
 from fairtrial.sandbox.git import GitFailed
 from fairtrial.sandbox.registries import blank_out, lent_secrets, with_registries, without_passwords
 from fairtrial.workspaces.clones import Clones, ignored
-from fairtrial.workspaces.repos import setup_job
+from fairtrial.workspaces.repos import seeded, setup_job
+from fairtrial.workspaces.seeds import Seeds
 from fairtrial.workspaces.sharing import share_built
 
 _SETUP_LIMITS = Limits(seconds=1800, memory=None, disk=None, processes=4096, fair_clock=False)
@@ -37,6 +39,7 @@ class Builder:
         self.store_folder = folder.parent
         self._sandbox = sandbox
         self._clones = Clones(folder.parent / "repos")
+        self._seeds = Seeds()
         self._lock = KeyedLock()
         self._failures: dict[str, SetupFailed] = {}
         self._lent = lent_secrets()
@@ -72,26 +75,34 @@ class Builder:
         return replace(attempt, changes=changes, traces=traces)
 
     def _in_repo(self, start: Start, repo: Checkout) -> Workspace:
-        base = self._checkout(repo)
-        no_files: Changes = {}
-        steps = ((no_files, repo.setup, "the repo's setup"), (start.files, start.setup, "setup"))
-        for files, line, name in steps:
-            if line:
-                job = setup_job(line, Workspace(files, base), repo.language)
-                key = key_of(base.name, files, job.argv, self._sandbox.name)
-                base = self.build(key, job, name, family=key_of(repo.id))
-        return Workspace({} if start.setup else start.files, self._warmed(base, repo))
+        base = tree = self._checkout(repo)
 
-    def _warmed(self, base: Path, repo: Checkout) -> Path:
-        """With the tests built once. Each job gets a copy, so no answer's build reaches another."""
+        def step(job: Job, name: str, *, network: bool = True, shared: bool = True) -> Path:
+            key = key_of(base.name, job.workspace.layer, job.argv, self._sandbox.name)
+            seed = partial(self._seed, repo, tree) if shared and base == tree else None
+            return self.build(key, job, name, family=key_of(repo.id), network=network, seed=seed)
+
+        if repo.setup:
+            job = setup_job(repo.setup, Workspace(base=base), repo.language)
+            base = step(job, "the repo's setup")
+        if start.setup:
+            job = setup_job(start.setup, Workspace(start.files, base), repo.language)
+            base = step(job, "setup", shared=False)
+        # The tests are built once. Each job gets a copy, so no answer's build reaches another.
         for usual in filter(None, (kind.repo_tests for kind in project_kinds())):
             if usual.warm and any((base / mark).is_file() for mark in usual.manifests):
                 job = setup_job(f"{usual.warm}\n:", Workspace(base=base), None)
-                job = replace(job, env=usual.offline)
-                key = key_of(base.name, job.argv, self._sandbox.name)
+                job = replace(job, env={**job.env, **usual.offline})
                 with suppress(SetupFailed):  # The tests then build from cold.
-                    base = self.build(key, job, "building", family=key_of(repo.id), network=False)
-        return base
+                    base = step(job, "building", network=False)
+        return Workspace({} if start.setup else start.files, base)
+
+    def _seed(self, repo: Checkout, tree: Path) -> Path | None:
+        """The environment of the earlier commit that this one shares, if that can be set up."""
+        if commit := self._seeds.commit_for(repo, tree):
+            with suppress(SetupFailed):
+                return self._in_repo(Start(), replace(repo, ref=None, commit=commit)).base
+        return None
 
     def _checkout(self, repo: Checkout) -> Path:
         try:
@@ -100,11 +111,19 @@ class Builder:
             raise SetupFailed(f"clone failed: {error}") from error
 
     def build(
-        self, key: str, job: Job, name: str, *, family: str | None = None, network: bool = True
+        self,
+        key: str,
+        job: Job,
+        name: str,
+        *,
+        family: str | None = None,
+        network: bool = True,
+        seed: Callable[[], Path | None] | None = None,
     ) -> Path:
         """The folder that the job leaves, run with a network unless it is already kept.
 
-        The folders of one `family` keep each file that they have in common once.
+        The folders of one `family` keep each file that they have in common once. A job that
+        fails on its `seed` is run again without one.
         """
         built, cleaned = self._folder / key, self._folder / f"{key}.cleaned"
         with self._lock(key):
@@ -112,7 +131,11 @@ class Builder:
                 self._folder.mkdir(exist_ok=True)
                 cleaned.unlink(missing_ok=True)
                 job = replace(job, network=network, limits=_SETUP_LIMITS, keep_at=built)
-                result = self._sandbox.run(with_registries(job) if network else job)
+                job = with_registries(job) if network else job
+                lender = seed() if seed else None
+                result = self._sandbox.run(seeded(job, lender, []) if lender else job)
+                if lender and not result.ok and not result.exceeded:
+                    result = self._sandbox.run(job)
                 if not result.ok:
                     output = without_passwords(decode(result.stdout + result.stderr))
                     output = Masker(self._lent).shown(output)
@@ -122,7 +145,8 @@ class Builder:
                     if self._lent:  # first, as it would write through the links
                         blank_out(built, self._lent)
                         cleaned.touch()
-                    share_built(built, job.workspace.base, self._folder / f"{family}.family")
+                    sources = [job.workspace.base, *([lender] if lender else [])]
+                    share_built(built, sources, self._folder / f"{family}.family")
             # Also one that an earlier release built, or that a killed run left.
             if self._lent and built.is_dir() and not cleaned.exists():
                 blank_out(built, self._lent)

@@ -1,0 +1,1 @@
+"""Programs that run in the sandbox around a repo's setup. They import the standard library only."""
