@@ -11,7 +11,7 @@ fi
 for packages in "$kept"/venv/lib/python*/site-packages; do
   [ ! -d "$packages" ] || cp "$4/build_tools.pth" "$packages/fairtrial-setup.pth"
 done
-/bin/sh -c "$1"
+PIP_DISABLE_PIP_VERSION_CHECK=1 /bin/sh -c "$1"
 rm -f "$kept"/venv/lib/python*/site-packages/fairtrial-setup.pth
 if [ -n "$2" ]; then
   for packages in "$kept"/venv/lib/python*/site-packages; do

@@ -19,6 +19,8 @@ _DESCRIBES = frozenset(
     {"authors", "classifiers", "description", "keywords", "license", "license-files"}
     | {"maintainers", "readme", "urls", "version", "requires-python"}
 )
+_OF_TEST_TOOLS = ("tox.ini", "pytest.ini")
+"""What a recipe takes from these stands in its setup line."""
 _INSTALLERS = ("poetry", "pdm", "uv", "setuptools", "flit")
 
 
@@ -50,7 +52,10 @@ class Seeds:
             named = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", setup or "")}
             if "make" in named:
                 named |= {"Makefile", "makefile", "GNUmakefile"}
-            paths = sorted({*dependency_files(list(blobs)), *named.intersection(blobs)})
+            files = {path for path in dependency_files(blobs) if not path.endswith(_OF_TEST_TOOLS)}
+            if "tox" in named:
+                named.add("tox.ini")
+            paths = sorted(files | named.intersection(blobs))
             self._needs[commit, setup] = {p: self._digest(tree, p, blobs[p]) for p in paths}
         return self._needs[commit, setup]
 

@@ -57,6 +57,8 @@ def _lay_venv(old: Path, own: Collection[str]) -> None:
     for info in old.glob("lib/python*/site-packages/*.dist-info"):
         if _name(info) not in own and not (info / "direct_url.json").exists():
             paths += _as_released(info)
+    if old / "bin/pip" not in paths:
+        return
     for path in dict.fromkeys(paths):
         if path.is_relative_to(old):
             (new := VENV / path.relative_to(old)).parent.mkdir(parents=True, exist_ok=True)
@@ -75,7 +77,7 @@ def _as_released(info: Path) -> list[Path]:
     try:
         for name, digest, _ in csv.reader((info / "RECORD").read_text("utf-8").splitlines()):
             path = Path(os.path.normpath(info.parent / name))
-            if digest:
+            if digest and _name(info) != "pip":  # Distributions patch the pip that they bundle.
                 kind, _, wanted = digest.partition("=")
                 found = base64.urlsafe_b64encode(hashlib.new(kind, path.read_bytes()).digest())
                 if found.decode().rstrip("=") != wanted:
