@@ -319,6 +319,7 @@ def test_a_moved_suite_grades_without_its_repo_and_reuses_the_proof(minted, tmp_
         "repeats": 1,
         "arms": {"real": {"replay": "real.jsonl"}, "idle": {"command": "true"}},
     }
+    values["repos"][0]["url"] = "../gone"
     (moved / "fairtrial.yaml").write_text(json.dumps(values))
     monkeypatch.setattr(TestCommand, "run", lambda *_: pytest.fail("the tests were run"))
     report = api.run(api.load(moved))

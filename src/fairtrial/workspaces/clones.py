@@ -23,6 +23,7 @@ _PACK_STEPS = (4096, 512, 32)
 """Checkouts share the packs of their history up to the last multiple of each, in commits."""
 _WITHOUT_LFS = ("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false")
 _ADDRESS = re.compile(r"(\w[\w+.-]*://[^/]*|[^/]+:|)(.*)", re.S)
+_FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NEVER_CHANGES = "node_modules/\n.venv/\n*.egg-info/\n__pycache__/\n.pytest_cache/\n"
 
 
@@ -36,13 +37,16 @@ class Clones:
 
     def pinned(self, repo: Checkout) -> str | None:
         """The commit that its ref had when it was last resolved."""
-        if (mirror := self._mirror(repo)).is_dir():
-            return _commit(mirror, _pin(repo))
-        return None
+        mirror = self.mirror(repo)
+        if mirror.is_dir() and (commit := _commit(mirror, _pin(repo))):
+            return commit
+        # A commit that is named in full and checked out needs no remote, which may have moved.
+        is_here = repo.ref and _FULL_NAME.fullmatch(repo.ref) and (self._folder / repo.ref).is_dir()
+        return repo.ref if is_here else None
 
     def resolve(self, repo: Checkout) -> str:
         """Pin its ref to the commit that the remote has now."""
-        mirror, ref = self._mirror(repo), repo.ref
+        mirror, ref = self.mirror(repo), repo.ref
         with self._lock(repo.url):
             self._fetch(repo)
             commit = _commit(mirror, ref.removeprefix("origin/") if ref else _HEAD)
@@ -59,7 +63,7 @@ class Clones:
     def checkout(self, repo: Checkout) -> Path:
         """A work tree with the commit's own history and nothing later. No job writes to it."""
         commit = repo.commit or self.pinned(repo) or self.resolve(repo)
-        tree, mirror = self._folder / commit, self._mirror(repo)
+        tree, mirror = self._folder / commit, self.mirror(repo)
         with self._lock(commit):
             if not tree.is_dir():
                 if not (mirror.is_dir() and _commit(mirror, commit)):
@@ -110,7 +114,9 @@ class Clones:
     def paths(self, repo: Checkout) -> list[str]:
         """The files of its commit, if that is on this machine."""
         commit = repo.commit or self.pinned(repo)
-        folder = self._mirror(repo) if commit else Path(repo.url)
+        folder = self.mirror(repo) if commit else Path(repo.url)
+        if commit and not folder.is_dir():
+            folder = self._folder / commit
         if folder.is_absolute() or commit:
             with suppress(GitFailed, OSError):
                 tree = commit or repo.ref or "HEAD"
@@ -118,13 +124,14 @@ class Clones:
                 return list(filter(None, listed.split("\0")))
         return []
 
-    def _mirror(self, repo: Checkout) -> Path:
+    def mirror(self, repo: Checkout) -> Path:
+        """The bare clone with all of its history, once some ref of it is resolved."""
         return self._folder / f"{key_of(repo.url)[:32]}.git"
 
     def _fetch(self, repo: Checkout) -> None:
         """Once in a run, however it ends."""
         if repo.url not in self._fetched:
-            mirror = self._mirror(repo)
+            mirror = self.mirror(repo)
             try:
                 if not mirror.is_dir():
                     with self._staged(mirror) as staged:

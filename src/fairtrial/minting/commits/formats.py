@@ -76,7 +76,7 @@ def _headline(minted: MintedCommits) -> str:
     seen, tried = len(minted.commits), sum(each.tried for each in minted.commits)
     made = f"Minted {counted(len(minted.kept), 'proven task')}" if minted.kept else "Minted no task"
     apart = f", and set {len(minted.set_apart):,} apart" * bool(minted.set_apart)
-    return f"{made} from {minted.repo}{apart}. Of {counted(seen, 'commit')}, {tried:,} were tried."
+    return f"{made} from {minted.repo}{apart}. Tried {tried:,} of {counted(seen, 'commit')}."
 
 
 def _shortfall(minted: MintedCommits) -> str:

@@ -88,7 +88,7 @@ class History:
             self.head = self.pin(None)
         except GitFailed as error:
             raise InputError(Problem(f"{source.url} cannot be cloned: {error}")) from None
-        self.mirror = clones._mirror(Checkout(source.name, source.url))
+        self.mirror = clones.mirror(Checkout(source.name, source.url))
 
     @property
     def is_shallow(self) -> bool:
