@@ -71,6 +71,8 @@ class Job:
     """
     mounts: Sequence[Path] = ()
     """Visible read-only at their own paths, beside the system and the toolchains on PATH."""
+    hidden: Sequence[Path] = ()
+    """Real paths that it must not read. Only a mount beneath one of them stays visible."""
     copies: Mapping[Path, Path | str] = field(default_factory=dict)
     """Mounts from another machine, by their paths there: a copy here, or a link's target."""
     programs: Sequence[str] = ()

@@ -113,7 +113,7 @@ class Bubblewrap(LaunchingSandbox):
             raise refused(str(error)) from error
 
     def _run_once(self, job: Job) -> JobResult:
-        if job.preload and can_be_warm(job) and not self.closed:
+        if job.preload and can_be_warm(job) and not job.hidden and not self.closed:
             order = order_for(job, self._places(Path(SCRATCH), None), self._variables)
             watch = MachineWatch()
             try:
@@ -167,12 +167,13 @@ class Bubblewrap(LaunchingSandbox):
 
     def _view_for(self, job: Job) -> tuple[list[str], list[str]]:
         extra = [*job.mounts, *(map(Path, self._certificates.values()) if job.network else ())]
-        if not (extra or job.copies):
+        if not (extra or job.copies or job.hidden):
             return self._usual_view
         for mount in (*job.mounts, *job.copies):
             if any(Path(own).is_relative_to(mount.resolve()) for own in self._inside.values()):
                 raise SandboxError(f"cannot mount {mount}, which would cover a job's own folder")
         view = self._view.showing(extra).hiding(tools.credentials_in(job.mounts))
+        view = view.withholding(job.hidden)
         for path, source in job.copies.items():
             if (top := str(Path(*path.parts[:2]))) in self._inside.values() and top != "/tmp":
                 raise SandboxError(f"cannot show {path} on a worker without {top}; make it there")

@@ -4,7 +4,7 @@ import os
 import site
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -34,6 +34,10 @@ class View:
 
     def hiding(self, paths: Iterable[Path]) -> "View":
         return replace(self, hidden=self.hidden | {path.resolve() for path in paths})
+
+    def withholding(self, paths: Sequence[Path]) -> "View":
+        """As `hiding`, but it wins a tie."""
+        return replace(self, shown=self.shown.difference(paths)).hiding(paths)
 
     def with_copy(self, path: Path, source: Path | str) -> "View":
         """Show a copy at `path`, or for a text a link to that."""

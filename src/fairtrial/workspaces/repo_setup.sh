@@ -1,6 +1,6 @@
 # Runs a repo's setup, given as $1, and keeps what it installs under .git, where nothing counts
 # as a change. $2 is a Python for a private environment, or empty; $3 holds its packages.
-# $4 holds the programs of in_setup.
+# $4 holds the programs of in_setup, and $5 is the Python that runs them.
 set -e
 kept="$PWD/.git/fairtrial"
 mkdir -p "$kept/home"
@@ -23,6 +23,7 @@ printf '%s\n' "$lent" | while read -r file; do [ -z "$file" ] || rm -f "$HOME/$f
 rm -rf "$HOME/.cache/pip" "$HOME/.npm/_logs"
 find "$HOME" -mindepth 1 -maxdepth 1 ! -type l -exec cp -RPp {} "$kept/home/" \;
 chmod -R u+w "$kept/home"
+"$5" -I -S "$4/own_copies.py"
 # So `git status` shows the agent its own work alone, and `git clean` spares the set-up.
 git -c core.quotePath=false ls-files --others --exclude-standard --directory |
   sed 's/[][*?\\]/\\&/g; s|^|/|' > "$kept/made"

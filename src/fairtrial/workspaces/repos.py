@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -13,9 +13,11 @@ from fairtrial.core.files import File, Workspace
 from fairtrial.core.job import ASIDE, WORKSPACE, Job, JobResult
 from fairtrial.core.protocols import Sandbox
 from fairtrial.languages import language_named
+from fairtrial.workspaces.in_setup.own_copies import vendored
 
 _INSTALLS_PYTHON = re.compile(r"(?<![\w/-])pip3?\b|setup\.py")
 _MAY_INSTALL = re.compile(r"\bmake\b|\.sh\b|\./")
+_IN_SETUP = ("seed.py", "build_tools.py", "own_copies.py")
 _BUILD_TOOLS = (
     "import os, sys; env = os.environ.get; '--prefix' in sys.orig_argv and env('FAIRTRIAL_SETUP')"
     " and __import__('runpy').run_path(env('FAIRTRIAL_SETUP') + '/build_tools.py')['reuse']"
@@ -29,8 +31,9 @@ def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
     uses_pip = known is not None and known.projects.installs_with_pip
     private = _INSTALLS_PYTHON.search(line) or (uses_pip and _MAY_INSTALL.search(line))
     python = [sys.executable if private else "", sysconfig.get_path("purelib")]
-    setup = ["/bin/sh", "-c", _script("repo_setup.sh"), "sh", line, *python, ASIDE]
-    aside = {name: File.of(_script(f"in_setup/{name}")) for name in ("seed.py", "build_tools.py")}
+    setup = ["/bin/sh", "-c", _script("repo_setup.sh"), "sh", line, *python]
+    setup += [ASIDE, sys.executable]
+    aside = {name: File.of(_script(f"in_setup/{name}")) for name in _IN_SETUP}
     return Job(
         ["/bin/sh", "-c", _script("repo_enter.sh"), "setup", *setup],
         workspace,
@@ -39,19 +42,42 @@ def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
     )
 
 
-def seeded(job: Job, seed: Path, own: Sequence[str]) -> Job:
+def unvendoring_job(base: Path, own: Sequence[str]) -> Job | None:
+    """For the copies of the repo's packages that pip or another tool carries within it."""
+    venvs = (".git/fairtrial/venv", ".venv", "venv", ".git/fairtrial/build-tools/*")
+    folders = (each for venv in venvs for each in base.glob(f"{venv}/lib/python*/site-packages"))
+    holding = [each for each in sorted(folders) if any(vendored(name, each) for name in own)]
+    if not holding:
+        return None
+    program = [sys.executable, "-I", "-S", f"{ASIDE}/own_copies.py"]
+    return Job(
+        [*program, *(str(each.relative_to(base)) for each in holding)],
+        Workspace(base=base),
+        aside={"own_copies.py": File.of(_script("in_setup/own_copies.py"))},
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    folder: Path
+    """An earlier commit after its setup."""
+    own: Sequence[str]
+    """The Python packages that are the repo's own, and so are not taken from there."""
+
+
+def seeded(job: Job, seed: Seed) -> Job:
     """The same setup, which finds the third-party part of `seed` in place."""
-    seed = seed.resolve()
+    folder = seed.folder.resolve()
     program = f'{shlex.quote(sys.executable)} -I -S "$FAIRTRIAL_SETUP/seed.py"'
     script = (
-        f'{program} lay "$FAIRTRIAL_SEED" {shlex.join(own)} && "$@" &&'
+        f'{program} lay "$FAIRTRIAL_SEED" {shlex.join(seed.own)} && "$@" &&'
         f' {program} check "$FAIRTRIAL_SEED"'
     )
     return replace(
         job,
         argv=["/bin/sh", "-c", script, "sh", *job.argv],
-        env={**job.env, "FAIRTRIAL_SEED": str(seed)},
-        mounts=[*job.mounts, seed],
+        env={**job.env, "FAIRTRIAL_SEED": str(folder)},
+        mounts=[*job.mounts, folder],
     )
 
 
@@ -60,6 +86,9 @@ class RepoSandbox:
     """A sandbox whose jobs find what the repo's setup installed."""
 
     inner: Sandbox
+    installed: Callable[[], Sequence[Path]] = tuple
+    """This machine's copies of the repo's packages."""
+    clone: Callable[[], Sequence[Path]] = tuple
 
     @property
     def name(self) -> str:
@@ -72,6 +101,11 @@ class RepoSandbox:
     def run(self, job: Job) -> JobResult:
         if job.workspace.base and not job.preload:
             job = replace(job, argv=["/bin/sh", "-c", _script("repo_enter.sh"), "sh", *job.argv])
+        if job.workspace.base:
+            copies = (path for path in self.installed() if not _runs_on(job, path))
+            # An arm's own program may be one of the clone's files.
+            clone = (path for path in self.clone() if not (path in job.mounts and path.is_file()))
+            job = replace(job, hidden=[*job.hidden, *copies, *clone])
         return self.inner.run(job)
 
     def read(self, workspace: Workspace, path: str) -> File | None:
@@ -82,6 +116,14 @@ class RepoSandbox:
 
     def close(self) -> None:
         self.inner.close()
+
+
+def _runs_on(job: Job, copy: Path) -> bool:
+    """Whether it is in the private installation of the job's program, which may need it."""
+    ours = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
+    private = (m for m in job.mounts if m.name == "node_modules" or (m / "pyvenv.cfg").exists())
+    is_within = any(copy.is_relative_to(mount.resolve()) for mount in private)
+    return is_within and not any(map(copy.is_relative_to, ours))
 
 
 def _script(name: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from fairtrial.core.attempt import Attempt
@@ -20,7 +20,9 @@ from fairtrial.languages import project_kinds
 from fairtrial.sandbox.git import GitFailed
 from fairtrial.sandbox.registries import blank_out, lent_secrets, with_registries, without_passwords
 from fairtrial.workspaces.clones import Clones, ignored
-from fairtrial.workspaces.repos import seeded, setup_job
+from fairtrial.workspaces.futures import installed_copies, local_clone
+from fairtrial.workspaces.in_setup.own_copies import own_packages
+from fairtrial.workspaces.repos import RepoSandbox, Seed, seeded, setup_job, unvendoring_job
 from fairtrial.workspaces.seeds import Seeds
 from fairtrial.workspaces.sharing import share_built
 
@@ -40,6 +42,9 @@ class Builder:
         self._sandbox = sandbox
         self._clones = Clones(folder.parent / "repos")
         self._seeds = Seeds()
+        self._own = cache(own_packages)
+        self._installed = cache(installed_copies)
+        self._clone = cache(local_clone)
         self._lock = KeyedLock()
         self._failures: dict[str, SetupFailed] = {}
         self._lent = lent_secrets()
@@ -95,13 +100,28 @@ class Builder:
                 job = replace(job, env={**job.env, **usual.offline})
                 with suppress(SetupFailed):  # The tests then build from cold.
                     base = step(job, "building", network=False)
+        # Last, and never in a seed, as pip may not work afterwards.
+        if repo.ref and (last := unvendoring_job(base, self._python_names(tree))):
+            base = step(last, "removing later releases", network=False, shared=False)
         return Workspace({} if start.setup else start.files, base)
 
-    def _seed(self, repo: Checkout, tree: Path) -> Path | None:
+    def _python_names(self, tree: Path) -> list[str]:
+        return [package.name for package in self._own(tree) if package.registry == "pypi"]
+
+    def sandbox_in(self, repo: Checkout) -> Sandbox:
+        """Its jobs find what the repo's setup installed, and nothing of the repo's future."""
+        return RepoSandbox(
+            self._sandbox,
+            lambda: self._installed(tuple(self._own(self._checkout(repo)))),
+            lambda: self._clone(repo.url, self._checkout(repo)) if repo.ref else (),
+        )
+
+    def _seed(self, repo: Checkout, tree: Path) -> Seed | None:
         """The environment of the earlier commit that this one shares, if that can be set up."""
         if commit := self._seeds.commit_for(repo, tree):
             with suppress(SetupFailed):
-                return self._in_repo(Start(), replace(repo, ref=None, commit=commit)).base
+                if folder := self._in_repo(Start(), replace(repo, ref=None, commit=commit)).base:
+                    return Seed(folder, self._python_names(tree))
         return None
 
     def _checkout(self, repo: Checkout) -> Path:
@@ -118,7 +138,7 @@ class Builder:
         *,
         family: str | None = None,
         network: bool = True,
-        seed: Callable[[], Path | None] | None = None,
+        seed: Callable[[], Seed | None] | None = None,
     ) -> Path:
         """The folder that the job leaves, run with a network unless it is already kept.
 
@@ -133,7 +153,7 @@ class Builder:
                 job = replace(job, network=network, limits=_SETUP_LIMITS, keep_at=built)
                 job = with_registries(job) if network else job
                 lender = seed() if seed else None
-                result = self._sandbox.run(seeded(job, lender, []) if lender else job)
+                result = self._sandbox.run(seeded(job, lender) if lender else job)
                 if lender and not result.ok and not result.exceeded:
                     result = self._sandbox.run(job)
                 if not result.ok:
@@ -145,7 +165,7 @@ class Builder:
                     if self._lent:  # first, as it would write through the links
                         blank_out(built, self._lent)
                         cleaned.touch()
-                    sources = [job.workspace.base, *([lender] if lender else [])]
+                    sources = [job.workspace.base, *([lender.folder] if lender else [])]
                     share_built(built, sources, self._folder / f"{family}.family")
             # Also one that an earlier release built, or that a killed run left.
             if self._lent and built.is_dir() and not cleaned.exists():

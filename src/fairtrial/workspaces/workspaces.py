@@ -9,7 +9,6 @@ from fairtrial.core.files import Workspace
 from fairtrial.core.protocols import Check, Sandbox
 from fairtrial.core.task import Start, Task
 from fairtrial.workspaces.clones import pinned
-from fairtrial.workspaces.repos import RepoSandbox
 from fairtrial.workspaces.scaffolds import Built, Scaffolds
 from fairtrial.workspaces.starting import Builder, SetupFailed
 from fairtrial.workspaces.toolbox import Toolbox
@@ -61,7 +60,8 @@ class Workspaces:
         return workspace
 
     def sandbox_for(self, task: Task) -> Sandbox:
-        return RepoSandbox(self.sandbox) if task.input.start.repo else self.sandbox
+        repo = task.input.start.repo
+        return self._builder.sandbox_in(repo) if repo else self.sandbox
 
     def originals(self, task: Task, workspace: Workspace) -> Path | None:
         """The clone or built folder from which a diff reads its old side."""
