@@ -43,6 +43,7 @@ NEEDED = {
         python("class size:\n    def __init__(self):\n        self.unit = 1\n", "core.size().unit"),
         ["unit"],
     ),
+    "mocked": (python("size = _measure()\n", "patch('lib.core._measure')"), ["_measure"]),
     "flag": (
         python("parser.add_argument('--dry-run')\n", "core.size(['--dry-run'])"),
         ["--dry-run"],

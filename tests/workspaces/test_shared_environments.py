@@ -181,7 +181,9 @@ def test_the_users_clone_is_not_seen_through_path(project, look, monkeypatch):
     commit(project, "lib", {"bin/tool": FIX})
     packages = ".venv/lib/python3.11/site-packages"
     installed = {
-        ".venv/pyvenv.cfg": "", ".venv/bin/other": "seen", f"{packages}/lib.py": FIX,
+        ".venv/pyvenv.cfg": "",
+        ".venv/bin/other": "seen",
+        f"{packages}/lib.py": FIX,
         f"{packages}/lib-2.dist-info/RECORD": "lib.py,,\n",
     }
     for path, text in installed.items():

@@ -42,6 +42,7 @@ _NOT_EXPECTED = re.compile(
     r"|\.expect\(|\bassert [^\n(]*(?:\([^\n]*\)[^\n(]*)?,)\Z"
 )
 """What stands before a test's title, its words on failing, or a value of the standard library."""
+_MOCKING = re.compile(r"\b(?:(?:set|del)attr|patch(?:\.object)?|spyOn|stub)\((?:\s*[\w.]+,)?\Z")
 _A_MESSAGE = re.compile(
     r"(?:\b(?:match|expected) ?=|\b(?:toThrow\w*|hasMessage\w*)\(|\.(?:Error\(\)|message) ?[=!]=+"
     r"|\b(?:assertRaisesRegex|ErrorContains|EqualError)\([^()]*,|\bstr\([\w.]+\) ==)\Z"
@@ -121,6 +122,7 @@ def needs_of(task: Task, repo: RepoFiles, failure: str = "") -> list[Need]:
             changes = {**applied(good.patch or "", read), **good.files}
             fix = list(_fix_sides(changes, edits, read))
             found = [*_files(fix, tests), *_names(fix, tests), *_texts(fix, tests)]
+            found += _mocked(fix, tests)
             each += [{need.text: need for need in found}] if changes else []
     each = each or [{need.text: need for need in _without_fix(tests, failure)}]
     return _not_in(repo, [n for text, n in each[0].items() if all(text in e for e in each)])
@@ -179,6 +181,15 @@ def _names(fix: Sequence[_Side], tests: Sequence[_Side]) -> Iterator[Need]:
                 and not _CUSTOMARY.fullmatch(name.text)
             ):
                 yield Need("name", name.text, side.path)
+
+
+def _mocked(fix: Sequence[_Side], tests: Sequence[_Side]) -> Iterator[Need]:
+    """A test that replaces something by name passes only an answer that uses that very thing."""
+    used = {name.text for side in fix for name in side.names}
+    for side in tests:
+        for text in side.texts:
+            if (name := text.text.rpartition(".")[2]) in used and _MOCKING.search(text.after):
+                yield Need("name", name, side.path)
 
 
 def _module_name(path: str) -> str:

@@ -23,7 +23,9 @@ _NOT_ITS_OWN = re.compile(
 )
 _MANIFESTS = {
     **dict.fromkeys(("pyproject.toml", "setup.cfg", "setup.py"), "pypi"),
-    "package.json": "npm", "Cargo.toml": "crates", "go.mod": "modules",
+    "package.json": "npm",
+    "Cargo.toml": "crates",
+    "go.mod": "modules",
 }
 _LOCKS = re.compile(r"(.*/)?([^/]*[.-]lock(\.json|\.yaml)?|npm-shrinkwrap\.json|go\.sum)")
 _NPM_CACHES = (".npm/_cacache", ".local/share/pnpm/store", ".cache/yarn", ".yarn/berry/cache")
