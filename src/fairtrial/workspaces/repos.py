@@ -17,6 +17,8 @@ from fairtrial.workspaces.in_setup.own_copies import vendored
 
 _INSTALLS_PYTHON = re.compile(r"(?<![\w/-])pip3?\b|setup\.py")
 _MAY_INSTALL = re.compile(r"\bmake\b|\.sh\b|\./")
+_FILLS_A_CACHE = re.compile(r"\b(go|cargo|p?npm|mix|gradlew?)\b")
+_HAS_ANOTHER_PLACE = re.compile(r"--store-dir|\b(yarn|uv|poetry)\b|-m venv|virtualenv")
 _IN_SETUP = ("seed.py", "build_tools.py", "own_copies.py")
 _BUILD_TOOLS = (
     "import os, sys; env = os.environ.get; '--prefix' in sys.orig_argv and env('FAIRTRIAL_SETUP')"
@@ -27,9 +29,7 @@ _BUILD_TOOLS = (
 
 def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
     """A bare `pip install` goes to an environment of the repo's own, never to the user's."""
-    known = language_named(language) if language else None
-    uses_pip = known is not None and known.projects.installs_with_pip
-    private = _INSTALLS_PYTHON.search(line) or (uses_pip and _MAY_INSTALL.search(line))
+    private = _installs_python(line, language)
     python = [sys.executable if private else "", sysconfig.get_path("purelib")]
     setup = ["/bin/sh", "-c", _script("repo_setup.sh"), "sh", line, *python]
     setup += [ASIDE, sys.executable]
@@ -40,6 +40,19 @@ def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
         env={"FAIRTRIAL_SETUP": ASIDE, "FAIRTRIAL_SETUP_IN": WORKSPACE},
         aside={**aside, "build_tools.pth": File.of(_BUILD_TOOLS)},
     )
+
+
+def _installs_python(line: str, language: str | None) -> bool:
+    known = language_named(language) if language else None
+    uses_pip = known is not None and known.projects.installs_with_pip
+    return bool(_INSTALLS_PYTHON.search(line) or (uses_pip and _MAY_INSTALL.search(line)))
+
+
+def gains_from_a_seed(line: str, language: str | None) -> bool:
+    """A seed costs a setup of its own, which is lost if nothing can be taken from it."""
+    if _HAS_ANOTHER_PLACE.search(line):
+        return False
+    return _installs_python(line, language) or bool(_FILLS_A_CACHE.search(line))
 
 
 def unvendoring_job(base: Path, own: Sequence[str]) -> Job | None:

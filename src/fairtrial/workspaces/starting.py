@@ -22,7 +22,14 @@ from fairtrial.sandbox.registries import blank_out, lent_secrets, with_registrie
 from fairtrial.workspaces.clones import Clones, ignored
 from fairtrial.workspaces.futures import installed_copies, local_clone
 from fairtrial.workspaces.in_setup.own_copies import own_packages
-from fairtrial.workspaces.repos import RepoSandbox, Seed, seeded, setup_job, unvendoring_job
+from fairtrial.workspaces.repos import (
+    RepoSandbox,
+    Seed,
+    gains_from_a_seed,
+    seeded,
+    setup_job,
+    unvendoring_job,
+)
 from fairtrial.workspaces.seeds import Seeds
 from fairtrial.workspaces.sharing import share_built
 
@@ -89,7 +96,8 @@ class Builder:
 
         if repo.setup:
             job = setup_job(repo.setup, Workspace(base=base), repo.language)
-            base = step(job, "the repo's setup")
+            shared = gains_from_a_seed(repo.setup, repo.language)
+            base = step(job, "the repo's setup", shared=shared)
         if start.setup:
             job = setup_job(start.setup, Workspace(start.files, base), repo.language)
             base = step(job, "setup", shared=False)
