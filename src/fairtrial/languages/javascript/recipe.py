@@ -35,8 +35,7 @@ def _install(tree: Tree) -> str:
     stated = re.match(r"(\w+)@(\d[\w.-]*)", str(package.get("packageManager")))
     manager, release = stated.groups() if stated else (_manager_of_lock(tree), "")
     if manager == "pnpm":
-        # Its store would be kept as a second copy of node_modules.
-        pnpm = f'npx --yes pnpm@{release or _pnpm_for(tree)} install --store-dir "$(mktemp -d)"'
+        pnpm = f"npx --yes pnpm@{release or _pnpm_for(tree)} install"
         return f"{pnpm} --frozen-lockfile || {pnpm} --no-lockfile || {_LOOSELY}"
     if manager == "yarn":
         return f"{_yarn(tree, release)} || {_LOOSELY}"
