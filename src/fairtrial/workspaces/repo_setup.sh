@@ -5,6 +5,9 @@ set -e
 kept="$PWD/.git/fairtrial"
 mkdir -p "$kept/home"
 lent=$(cd "$HOME" && find . -type f)
+if [ -n "$FAIRTRIAL_KIT" ] && [ ! -d "$kept/venv" ]; then
+  "$5" -I -S "$4/seed.py" lay "$FAIRTRIAL_KIT"
+fi
 if [ -n "$2" ] && [ ! -d "$kept/venv" ]; then
   "$2" -m venv "$kept/venv"
 fi

@@ -5,6 +5,7 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +14,8 @@ from fairtrial.core.files import File, Workspace
 from fairtrial.core.job import ASIDE, WORKSPACE, Job, JobResult
 from fairtrial.core.protocols import Sandbox
 from fairtrial.languages import language_named
+from fairtrial.sandbox.launcher.folders import remove
+from fairtrial.workspaces.in_setup.build_tools import KEPT
 from fairtrial.workspaces.in_setup.own_copies import vendored
 
 _INSTALLS_PYTHON = re.compile(r"(?<![\w/-])pip3?\b|setup\.py")
@@ -21,15 +24,15 @@ _FILLS_A_CACHE = re.compile(r"\b(go|cargo|p?npm|mix|gradlew?)\b")
 _HAS_ANOTHER_PLACE = re.compile(r"--store-dir|\b(yarn|uv|poetry)\b|-m venv|virtualenv")
 _IN_SETUP = ("seed.py", "build_tools.py", "own_copies.py")
 _BUILD_TOOLS = (
-    "import os, sys; env = os.environ.get; '--prefix' in sys.orig_argv and env('FAIRTRIAL_SETUP')"
+    "import os, sys; env = os.environ.get; '--prefix' in sys.orig_argv and env('FAIRTRIAL_KIT')"
     " and __import__('runpy').run_path(env('FAIRTRIAL_SETUP') + '/build_tools.py')['reuse']"
-    "(env('FAIRTRIAL_SETUP_IN'), env('FAIRTRIAL_SEED'))\n"
+    "(env('FAIRTRIAL_SETUP_IN'), env('FAIRTRIAL_KIT'))\n"
 )
 
 
 def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
     """A bare `pip install` goes to an environment of the repo's own, never to the user's."""
-    private = _installs_python(line, language)
+    private = installs_python(line, language)
     python = [sys.executable if private else "", sysconfig.get_path("purelib")]
     setup = ["/bin/sh", "-c", _script("repo_setup.sh"), "sh", line, *python]
     setup += [ASIDE, sys.executable]
@@ -42,7 +45,29 @@ def setup_job(line: str, workspace: Workspace, language: str | None) -> Job:
     )
 
 
-def _installs_python(line: str, language: str | None) -> bool:
+def kit_job() -> Job:
+    """Begins a repo's kit: an empty Python environment, which takes seconds to make and little
+    time to copy. The build backends that its setups fetch are added to it."""
+    return Job(["/bin/sh", "-c", '"$0" -m venv "$PWD/.git/fairtrial/venv"', sys.executable])
+
+
+def with_kit(job: Job, kit: Path) -> Job:
+    kit = kit.resolve()
+    return replace(job, env={**job.env, "FAIRTRIAL_KIT": str(kit)}, mounts=[*job.mounts, kit])
+
+
+def add_to_kit(built: Path, kit: Path) -> None:
+    """Build backends leave the workspace, since they may hold a later release of the repo."""
+    made = built / KEPT
+    if made.is_dir() and made.resolve() == built.resolve() / KEPT:
+        (kit / KEPT).mkdir(exist_ok=True)
+        for folder in made.iterdir():
+            with suppress(OSError):  # Another setup has just added the same.
+                folder.rename(kit / KEPT / folder.name)
+        remove(str(made))
+
+
+def installs_python(line: str, language: str | None) -> bool:
     known = language_named(language) if language else None
     uses_pip = known is not None and known.projects.installs_with_pip
     return bool(_INSTALLS_PYTHON.search(line) or (uses_pip and _MAY_INSTALL.search(line)))
@@ -52,12 +77,12 @@ def gains_from_a_seed(line: str, language: str | None) -> bool:
     """A seed costs a setup of its own, which is lost if nothing can be taken from it."""
     if _HAS_ANOTHER_PLACE.search(line):
         return False
-    return _installs_python(line, language) or bool(_FILLS_A_CACHE.search(line))
+    return installs_python(line, language) or bool(_FILLS_A_CACHE.search(line))
 
 
 def unvendoring_job(base: Path, own: Sequence[str]) -> Job | None:
     """For the copies of the repo's packages that pip or another tool carries within it."""
-    venvs = (".git/fairtrial/venv", ".venv", "venv", ".git/fairtrial/build-tools/*")
+    venvs = (".git/fairtrial/venv", ".venv", "venv")
     folders = (each for venv in venvs for each in base.glob(f"{venv}/lib/python*/site-packages"))
     holding = [each for each in sorted(folders) if any(vendored(name, each) for name in own)]
     if not holding:

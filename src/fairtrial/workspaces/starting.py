@@ -1,6 +1,7 @@
 """Starting workspaces. One with a `setup` is built once and kept in the store."""
 
 import re
+import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -25,10 +26,14 @@ from fairtrial.workspaces.in_setup.own_copies import own_packages
 from fairtrial.workspaces.repos import (
     RepoSandbox,
     Seed,
+    add_to_kit,
     gains_from_a_seed,
+    installs_python,
+    kit_job,
     seeded,
     setup_job,
     unvendoring_job,
+    with_kit,
 )
 from fairtrial.workspaces.seeds import Seeds
 from fairtrial.workspaces.sharing import share_built
@@ -92,7 +97,9 @@ class Builder:
         def step(job: Job, name: str, *, network: bool = True, shared: bool = True) -> Path:
             key = key_of(base.name, job.workspace.layer, job.argv, self._sandbox.name)
             seed = partial(self._seed, repo, tree) if shared and base == tree else None
-            return self.build(key, job, name, family=key_of(repo.id), network=network, seed=seed)
+            kit = partial(self._kit, repo) if base == tree else None
+            family = key_of(repo.id)
+            return self.build(key, job, name, family=family, network=network, seed=seed, kit=kit)
 
         if repo.setup:
             job = setup_job(repo.setup, Workspace(base=base), repo.language)
@@ -132,6 +139,13 @@ class Builder:
                     return Seed(folder, self._python_names(tree))
         return None
 
+    def _kit(self, repo: Checkout) -> Path | None:
+        """What the Python setups of all of a repo's commits share. No arm sees it."""
+        if not (repo.setup and installs_python(repo.setup, repo.language)):
+            return None
+        key = key_of("kit", repo.id, sys.executable, sys.version, self._sandbox.name)
+        return self.build(key, kit_job(), "making a Python environment", network=False)
+
     def _checkout(self, repo: Checkout) -> Path:
         try:
             return self._clones.checkout(repo)
@@ -147,6 +161,7 @@ class Builder:
         family: str | None = None,
         network: bool = True,
         seed: Callable[[], Seed | None] | None = None,
+        kit: Callable[[], Path | None] | None = None,
     ) -> Path:
         """The folder that the job leaves, run with a network unless it is already kept.
 
@@ -160,7 +175,8 @@ class Builder:
                 cleaned.unlink(missing_ok=True)
                 job = replace(job, network=network, limits=_SETUP_LIMITS, keep_at=built)
                 job = with_registries(job) if network else job
-                lender = seed() if seed else None
+                lender, tools = seed() if seed else None, kit() if kit else None
+                job = with_kit(job, tools) if tools else job
                 result = self._sandbox.run(seeded(job, lender) if lender else job)
                 if lender and not result.ok and not result.exceeded:
                     result = self._sandbox.run(job)
@@ -173,8 +189,10 @@ class Builder:
                     if self._lent:  # first, as it would write through the links
                         blank_out(built, self._lent)
                         cleaned.touch()
-                    sources = [job.workspace.base, *([lender.folder] if lender else [])]
-                    share_built(built, sources, self._folder / f"{family}.family")
+                    if tools:
+                        add_to_kit(built, tools)
+                    sources = filter(None, [job.workspace.base, lender and lender.folder, tools])
+                    share_built(built, list(sources), self._folder / f"{family}.family")
             # Also one that an earlier release built, or that a killed run left.
             if self._lent and built.is_dir() and not cleaned.exists():
                 blank_out(built, self._lent)

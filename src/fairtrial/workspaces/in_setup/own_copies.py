@@ -138,9 +138,6 @@ def _replace_python(package: Package, packages: Path) -> None:
         code = code_of(info)
         if _is_built_here(info, package, code):
             continue
-        if packages.is_relative_to(".git/fairtrial/build-tools"):
-            _remove(Path(*packages.parts[:4]))
-            return
         roots = set()
         for path in code:
             if source := _source_of(package, path.relative_to(packages)):
