@@ -1,5 +1,6 @@
 """Whether this machine can run a suite and its arms, found by trying."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -77,8 +78,18 @@ def examine_languages(languages: Iterable[Language], sandbox: Sandbox) -> Iterat
         for tool in language.toolchain.tools if language.toolchain else ():
             if (version := toolbox.version(tool)) is None:
                 yield Diagnosis("absent", language.name, f"no {tool.program}; {tool.install}")
-            else:
-                yield Diagnosis("ok", language.name, version.rpartition("\n")[2])
+            elif version:
+                yield Diagnosis("ok", language.name, _version_line(version))
+            else:  # such as rustup's stand-in for cargo, when no toolchain is installed
+                asked = " ".join([tool.program, *tool.version_args])
+                detail = f"`{asked}` gives no version in the sandbox; {tool.install}"
+                yield Diagnosis("absent", language.name, detail)
+
+
+def _version_line(said: str) -> str:
+    """Elixir names Erlang's version before its own, and g++ adds a licence after it."""
+    lines = said.splitlines()
+    return next((line for line in reversed(lines) if re.search(r"\d\.\d", line)), lines[0])
 
 
 def examine_suite(suite: Suite, sandbox: Sandbox) -> Iterator[Diagnosis]:
