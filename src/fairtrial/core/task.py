@@ -31,6 +31,19 @@ class Checkout:
 
 
 @dataclass(frozen=True, slots=True)
+class ImageSource:
+    """Where a task's image comes from. Only its digest is in a key, so a context may move."""
+
+    name: str | None = field(default=None, metadata=UNKEYED)
+    context: str | None = field(default=None, compare=False, metadata=UNKEYED)
+    """In place of a name: the absolute path of a folder with a Dockerfile."""
+    swaps: Mapping[str, str] = field(default_factory=dict, compare=False, metadata=UNKEYED)
+    """The suite's `images`, by the full name of the one that each stands in for."""
+    digest: str | None = field(default=None, compare=False)
+    """None until a run pins it, and if it cannot be built."""
+
+
+@dataclass(frozen=True, slots=True)
 class Start:
     """The recipe for a workspace: these files, then `setup` run among them."""
 
@@ -40,6 +53,8 @@ class Start:
     """What lies beneath the files."""
     later: Changes | None = None
     """What a scenario's steps have laid over the result."""
+    image: ImageSource | None = field(default=None, kw_only=True)
+    """The file system that its jobs run in. The files lie in the image's working folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +178,7 @@ def laid_over(start: Start, changes: Changes) -> Start:
     """The start with these changes made after its `setup`, which so never runs again."""
     if not changes:
         return start
-    if start.setup is None and start.repo is None:
+    if start.setup is None and start.repo is None and start.image is None:
         files = _merged(start.files, changes)
         return replace(start, files={path: file for path, file in files.items() if file})
     return replace(start, later=_merged(start.later or {}, changes))

@@ -14,6 +14,7 @@ from fairtrial.core.task import Example, Start, Task, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.core.triggers import Trigger
 from fairtrial.suite.document import Problems, Spot
+from fairtrial.suite.images import source_of
 from fairtrial.suite.importers import TableRow, Unchecked
 from fairtrial.suite.reading import read_file, read_folder
 from fairtrial.suite.scaffolds import ScaffoldReader
@@ -101,6 +102,7 @@ class Finisher:
     """What is left out of every workspace."""
     weights: Mapping[str, float]
     timeout: float
+    images: Mapping[str, str] = field(default_factory=dict)
     _folders: dict[tuple[Path, ...], Files] = field(default_factory=dict, init=False)
     """Each workspace is read once for all tasks that name the same files in it."""
 
@@ -108,10 +110,13 @@ class Finisher:
         spot, settings = draft.spot, draft.settings
         weights = self.weights if settings.weights is None else settings.weights
         checks = weighted(named_checks(draft.checks, self.problems), weights)
+        image = source_of(settings.image, self.images)
         task = Task(
             id=settings.id,
             input=TaskInput(
-                settings.prompt, Start(self._files(draft), settings.setup), settings.vars
+                settings.prompt,
+                Start(self._files(draft), settings.setup, image=image),
+                settings.vars,
             ),
             checks=checks,
             language=self._language(draft),
@@ -127,10 +132,13 @@ class Finisher:
             bad=tuple(map(as_example, settings.bad)),
             timeout=settings.timeout or self.timeout,
             origin=(spot.file, spot.line),
-            scaffold=self.scaffolds.chosen(settings.scaffold, checks),
+            scaffold=None if image else self.scaffolds.chosen(settings.scaffold, checks),
             answer_files=_answer_files(settings),
             row=spot.mark if isinstance(spot, TableRow) else None,
         )
+        if image and settings.scaffold:
+            cause = "a task with an 'image' has no 'scaffold'; install its tools in the image"
+            self.problems.add(spot.at("scaffold").problem(cause))
         if isinstance(spot, TableRow) and spot.expected:
             task = replace(task, good=_with_expected(task, is_whole=spot.is_whole))
         task = self._with_turns(task, draft)

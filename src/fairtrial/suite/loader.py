@@ -166,6 +166,7 @@ def read_suite(
     scaffolds = ScaffoldReader(root, place, problems)
     reader = TaskReader(registries, place, problems, scaffolds)
     reader.weights = settings.weights if settings else {}
+    reader.images = settings.images if settings else {}
     repos = RepoReader(root, place, problems)
     tasks = reader.read(entries, settings.timeout if settings else 600, repos)
     tasks = with_splits(tasks, settings.holdout if settings else None, problems)

@@ -44,6 +44,9 @@ class RepoReader:
             for key in filter(spot.has, ("base_commit", "repo_setup", "test_patch")):
                 self._problems.add(spot.at(key).problem(f"'{key}' needs the suite to have 'repos'"))
             yield task
+        elif settings.image:
+            cause = "a task with an 'image' cannot be in a suite with 'repos'; clone in the image"
+            self._problems.add(spot.at("image").problem(cause))
         for repo in self._repos.values():
             if not names or repo.id in names:
                 yield self._cell(task, settings, repo)

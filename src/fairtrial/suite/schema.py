@@ -19,6 +19,7 @@ from pydantic import (
 
 from fairtrial.core.files import File
 from fairtrial.core.run import Metric, Scope
+from fairtrial.suite.images import ImageName, ImageSetting
 from fairtrial.suite.settings import (
     Duration,
     ExistingPath,
@@ -180,6 +181,9 @@ class TaskSettings(Settings):
     workspace: ExistingPath | None = None
     include_secrets: OneOrMore[WorkspacePath] = ()
     setup: str | None = None
+    image: ImageSetting | None = Field(
+        None, description="The image that it runs in: a name, or `{build: FOLDER}`."
+    )
     scaffold: Any = None
     answer_file: WorkspacePath | None = None
     answer_files: OneOrMore[WorkspacePath] = ()
@@ -309,5 +313,8 @@ class SuiteSettings(Settings):
     family: Any = None
     scaffold: Any = None
     scaffolds: dict[Name, Any] = Field(default_factory=dict)
+    images: dict[Name, ImageName] = Field(
+        default_factory=dict, description="Base images to use in place of others, by name."
+    )
     repos: Any = None
     tasks: Any

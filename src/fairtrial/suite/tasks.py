@@ -119,6 +119,7 @@ class TaskReader:
         self._problems = problems
         self.weights: Mapping[str, float] = {}
         """By kind of check, for tasks that set none."""
+        self.images: Mapping[str, str] = {}
         self._drafts: dict[str, Draft] = {}
         self._imported: dict[str, None] = {}
         self.sources: dict[Path, None] = {}
@@ -137,7 +138,13 @@ class TaskReader:
                     self._read_entry(entry, self._place)
         private = {*self._place.private, *self.sources}
         finisher = Finisher(
-            self._registries, self._problems, self._scaffolds, private, self.weights, timeout
+            self._registries,
+            self._problems,
+            self._scaffolds,
+            private,
+            self.weights,
+            timeout,
+            self.images,
         )
         tasks: list[Task] = []
         scenarios: dict[str, list[Task]] = {}
