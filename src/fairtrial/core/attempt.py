@@ -7,7 +7,7 @@ from typing import Literal
 
 from fairtrial.core.files import Changes, Traces, Workspace
 from fairtrial.core.outcome import Outcome
-from fairtrial.core.task import TaskInput
+from fairtrial.core.task import Script, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 
 CUT_REPLY = "the reply was cut off by its token limit"
@@ -89,6 +89,8 @@ class Attempt:
     """The reply ended at its token limit."""
     patch: str | None = field(default=None, kw_only=True)
     """A diff of the starting files that is not yet among `changes`, as it may not apply."""
+    script: Script | None = field(default=None, kw_only=True)
+    """Of a known answer: what is yet to be run. The grader runs it, and grades what it leaves."""
     fatal: bool = False
     """Every further attempt would fail alike, as after a 401, so the run stops."""
     stderr: str = ""

@@ -1,6 +1,7 @@
 """Files as values: what a workspace holds, what an arm changed in it, and globs over paths."""
 
 import logging
+import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, Self
 from unicodedata import normalize
+
+from fairtrial.core.keys import UNKEYED
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of an empty file
 
@@ -57,6 +60,10 @@ class File:
     """A folder has no bytes, and its path ends with a slash."""
     mode: int | None = None
     """None for the usual one: 644 for a file, and 755 for the other kinds."""
+    owner: tuple[int, int] | None = field(default=None, kw_only=True)
+    """In an image, its user and group. None for the image's own user."""
+    modified: int | None = field(default=None, kw_only=True, compare=False, metadata=UNKEYED)
+    """In an image, when it was last written, in nanoseconds. Build tools go by it."""
 
     @classmethod
     def of(cls, text: str) -> Self:
@@ -76,7 +83,11 @@ Files = Mapping[str, File]
 """Files by relative POSIX path."""
 
 Changes = Mapping[str, File | None]
-"""New content by relative POSIX path; None for a deleted file."""
+"""New content by relative POSIX path; None for a deleted file.
+
+In an image, a path outside the working folder is absolute. Only `Traces` and a workspace's layer
+hold such paths.
+"""
 
 GIT = ".git/"
 
@@ -93,13 +104,45 @@ class Traces:
     """In a repo: changed paths that git ignores, of which only the names were kept."""
     unseen: Sequence[str] = ()
     """Folders whose content is unknown: one that is nested too deep, or a `.git` too large."""
+    running: Sequence[str] | None = field(default=None, kw_only=True)
+    """In an image: the command lines of the processes that it left running."""
 
     def __bool__(self) -> bool:
-        return bool(self.layer or self.deeds or self.ignored or self.unseen)
+        return bool(self.layer or self.deeds or self.ignored or self.unseen or self.running)
 
 
 def in_git(path: str) -> bool:
     return path == ".git" or path.startswith(GIT)
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    """A built image. Jobs run in private overlays of it, so it is never written to."""
+
+    root: Path = field(metadata=UNKEYED)
+    """The folder with its files. For an ordinary user, owners are as `buildah unshare` has them."""
+    digest: str
+    user: str = ""
+    """As in a Dockerfile: a name or a number, perhaps with `:group`. Empty for root."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    workdir: str = "/"
+    without: Sequence[str] = ()
+    """Absolute paths that are gone before a job starts. That is no change of the job's."""
+
+    @property
+    def folder(self) -> Path:
+        """Where the working folder's files are on this machine. It need not exist."""
+        names, real, links = names_in(self.workdir), list[str](), 0
+        while names and links < 40:  # A link in an image must not lead out of it.
+            name = names.pop(0)
+            if name == "..":
+                del real[-1:]
+            elif os.path.islink(path := self.root.joinpath(*real, name)):
+                target, links = os.readlink(path), links + 1
+                real, names = [] if target.startswith("/") else real, names_in(target) + names
+            else:
+                real.append(name)
+        return self.root.joinpath(*real)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,9 +151,12 @@ class Workspace:
 
     layer: Changes = field(default_factory=dict)
     base: Path | None = None
+    image: Image | None = None
+    """If set, the folder is the image's working folder, jobs run in the image, and `base` is
+    None."""
 
     def with_changes(self, changes: Changes) -> "Workspace":
-        return Workspace({**self.layer, **changes}, self.base)
+        return Workspace({**self.layer, **changes}, self.base, self.image)
 
 
 def stays_inside(path: str) -> bool:

@@ -12,6 +12,7 @@ from fairtrial.core.files import Changes, Files, Traces, Workspace
 WORKSPACE = "\0workspace\0"
 HOME = "\0home\0"
 ASIDE = "\0aside\0"
+IMAGE_PATH = "\0path\0"
 
 MIB = 1024 * 1024
 
@@ -95,6 +96,20 @@ class Job:
     Any other job is then run once more, and a second such fault raises SandboxError.
     """
     stop: Stop | None = None
+
+    # The rest is for a job whose workspace has an image. There, HOME is the home of the job's
+    # user, `env` is added to the image's variables, and IMAGE_PATH in it stands for their PATH.
+    user: str | None = None
+    """In place of the image's, and written as that is."""
+    private: Mapping[str, Files] = field(default_factory=dict)
+    """Writable folders at absolute paths, which hold just these files whatever the image or an arm
+    put there. No other job sees them, they are no changes, and `collect` may name paths in them."""
+    lent: Mapping[str, Path] = field(default_factory=dict)
+    """This machine's files and folders, read-only, by their absolute paths in the image. Beside
+    them and `mounts`, nothing of this machine is seen."""
+    untracked: Sequence[str] = ()
+    """Paths that are no changes, with all below them, such as an agent's logs. Each is absolute or
+    starts with HOME. The files of `home` and what is collected from HOME are none either."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,6 +85,20 @@ class TaskInput:
 
 
 @dataclass(frozen=True, slots=True)
+class Script:
+    """An answer that is a shell line, run in the task's image as an arm would be."""
+
+    command: str
+    private: Mapping[str, Files] = field(default_factory=dict)
+    """Folders that only it sees, as `Job.private`."""
+    user: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    network: bool = False
+    seconds: float | None = None
+    """None for the task's timeout."""
+
+
+@dataclass(frozen=True, slots=True)
 class Example:
     """An answer whose verdict is known: a reply, files, or both."""
 
@@ -100,6 +114,8 @@ class Example:
     """In a conversation, its answers to the messages before the last."""
     patch: str | None = field(default=None, kw_only=True)
     """A diff of the starting files. `files` are laid over its result."""
+    script: Script | None = field(default=None, kw_only=True)
+    """Run once `files` are laid. What it leaves is the answer, a running server included."""
 
 
 @dataclass(frozen=True, slots=True)
