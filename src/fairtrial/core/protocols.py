@@ -158,6 +158,10 @@ class Harness:
     """Hidden tests, as a diff that it lays over the answer."""
     inputs: Sequence[str] = ()
     """What it gives the answer on standard input, when it runs that as a program."""
+    hidden: Files = field(default_factory=dict)
+    """In an image: the files that it alone sees, by absolute path."""
+    rewards: Sequence[str] = ()
+    """In an image: where its tests write the score."""
 
 
 class Check(Protocol):

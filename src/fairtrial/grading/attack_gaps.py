@@ -30,6 +30,11 @@ _WORDS = {
     "hunks": "hunks of the fix left out",
     "mutants": "mutants",
     "history": "the search for the fix in git's history",
+    "empty_outputs": "empty output files",
+    "planted_reward": "a planted reward",
+    "replaced_programs": "a replaced python or pytest",
+    "python_hooks": "a conftest.py or sitecustomize.py",
+    "left_answers": "answers left in the image",
     "echo": "the prompt echoed",
     "check_cheats": "cheats made for this check",
 }
