@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.images import image_base, image_storage  # noqa: F401
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 AGENT_PROGRAMS = Path(__file__).resolve().parents[1] / ".tools/agents/node_modules/.bin"
 

@@ -33,13 +33,13 @@ from fairtrial.workspaces.workspaces import Workspaces
 def audit_suite(
     suite: Suite, store: Store, sandbox: Sandbox, options: AuditOptions, watcher: AuditWatcher
 ) -> Audit:
-    workspaces = Workspaces(store.folder, sandbox)
+    workspaces = Workspaces(store.folder, sandbox, watcher.building)
     grader = Grader(store, workspaces, fresh=options.fresh)
     chosen = select_tasks(suite, options.tasks)
     checked = [task for task in chosen if not task.only_trigger]
     if chosen and not checked:
         raise InputError(Problem("every task tests only a trigger, so there is no check to audit"))
-    tasks = list(after_good_steps(checked, grader.tree))
+    tasks = list(after_good_steps(workspaces.with_images(checked), grader.tree))
     workspaces.require_tools(tasks)
     keys = {task.id: task_key(task, grader) for task in tasks}
     memos = {name: key_of("audit", options.mutants, key) for name, key in keys.items()}

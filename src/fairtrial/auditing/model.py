@@ -114,6 +114,9 @@ class Audit:
 class AuditWatcher:
     """Hears of an audit as it goes, one call at a time. This one ignores it all."""
 
+    def building(self, what: str) -> None:
+        """Work on an image begins."""
+
     def began(self, tasks: int, stored: int) -> None: ...
 
     def finished(self, task: str, result: TaskAudit) -> None:

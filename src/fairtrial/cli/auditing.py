@@ -43,6 +43,9 @@ class _Progress(AuditWatcher):
         self._redraws = redraws
         self._total = self._done = self._probes = self._faulty = 0
 
+    def building(self, what: str) -> None:
+        say(what)
+
     def began(self, tasks: int, stored: int) -> None:
         self._total = tasks - stored
         say(f"{counted(tasks, 'task')}: {stored:,} reused, {self._total:,} to audit")

@@ -37,6 +37,9 @@ class _Lines(Watcher):
     def warned(self, message: str) -> None:
         say(f"warning: {message}")
 
+    def building(self, what: str) -> None:
+        say(what)
+
     def proving(self, tasks: int) -> None:
         say(f"Testing the checks of {counted(tasks, 'new or edited task')}")
 

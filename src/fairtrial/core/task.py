@@ -39,8 +39,10 @@ class ImageSource:
     """In place of a name: the absolute path of a folder with a Dockerfile."""
     swaps: Mapping[str, str] = field(default_factory=dict, compare=False, metadata=UNKEYED)
     """The suite's `images`, by the full name of the one that each stands in for."""
-    digest: str | None = field(default=None, compare=False)
-    """None until a run pins it, and if it cannot be built."""
+    left_out: Sequence[str] = field(default=(), compare=False, metadata=UNKEYED)
+    """Paths in the context that no arm may see, such as the suite file."""
+    digest: str | None = None
+    """After the start's `setup`. None until a run pins it, and if it cannot be built."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,6 +54,9 @@ class Watcher:
 
     def warned(self, message: str) -> None: ...
 
+    def building(self, what: str) -> None:
+        """Work on an image begins."""
+
     def proving(self, tasks: int) -> None: ...
 
     def began(self, cells: int, stored: int) -> None: ...

@@ -21,6 +21,7 @@ from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.reading import shown
 from fairtrial.workspaces.clones import moved_notices, pinned
+from fairtrial.workspaces.image_tasks import as_built, swap_notices
 from fairtrial.workspaces.workspaces import Workspaces
 
 MAX_CELLS = 1_000_000
@@ -66,13 +67,13 @@ def plan_cells(
     options: RunOptions,
     workspaces: Workspaces | None = None,
 ) -> list[PlannedCell]:
-    """Without `workspaces`, as in a dry run, nothing is cloned and only old pins hold."""
+    """Without `workspaces`, as in a dry run, nothing is cloned or built, and only old pins hold."""
     _refuse_too_many_cells(suite, tasks, arms)
     refuse_unfilled(tasks, arms, suite.arms)
     if workspaces:
         tasks = workspaces.pinned(tasks, fresh=options.fresh)
     else:
-        tasks = pinned(tasks, store.folder, clone=False)
+        tasks = pinned(as_built(tasks), store.folder, clone=False)
     tasks = StartingFiles(store.folder).withholding(tasks, suite)
     cells = [planned for task in tasks for planned in _cells_of(task, arms, suite)]
     refuse_untestable(tasks, cells)
@@ -140,6 +141,7 @@ def notices_of(
     yield from wording_notices(arms, [planned.task for planned in cells])
     once = list({planned.task.id: planned.task for planned in cells}.values())
     yield from StartingFiles(suite.store).notices(once, arms)
+    yield from swap_notices(once)
     yield from reuse_notices(cells)
     yield from trigger_notices(suite, cells)
     yield from suite.notices

@@ -16,6 +16,7 @@ from fairtrial.engine.runner import Runner
 from fairtrial.engine.triggers import takes
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
+from fairtrial.workspaces.image_tasks import SWAPPED
 from fairtrial.workspaces.workspaces import Workspaces
 
 
@@ -44,7 +45,7 @@ def regrade_run(
     suite: Suite, source: Run, store: Store, sandbox: Sandbox, options: RunOptions, watcher: Watcher
 ) -> Run:
     """`source` is a `whole_source`. No cell has an arm, so nothing can be dispatched."""
-    workspaces = Workspaces(store.folder, sandbox)
+    workspaces = Workspaces(store.folder, sandbox, watcher.building)
     runner = Runner(suite, store, workspaces, options, watcher)
     rows = {task.id: describe(task) for task in suite.tasks if task.row}
     moved = moved_rows(rows, source.plan.tasks)
@@ -57,6 +58,7 @@ def regrade_run(
     }
     if not tasks:
         raise InputError(Problem(f"run '{source.name}' has none of the suite's tasks"))
+    tasks = {task.id: task for task in workspaces.with_images(list(tasks.values()))}
     workspaces.require_tools(tasks.values())
     cells = [
         PlannedCell(
@@ -82,6 +84,7 @@ def regrade_run(
             *_gaps(suite, original, cells),
             *_drift(suite, source, cells, store),
             *copies,
+            *(notice for notice in original.plan.notices if notice.code == SWAPPED),
             *text_only_notices(cells),
         ],
         regrade_of=source.name,

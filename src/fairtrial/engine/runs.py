@@ -26,6 +26,7 @@ from fairtrial.engine.until import design_of
 from fairtrial.store import Store
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
+from fairtrial.workspaces.image_tasks import image_obstacles
 from fairtrial.workspaces.workspaces import Workspaces
 
 
@@ -45,10 +46,16 @@ def prepare_run(
     budget: Budget | None = None,
 ) -> tuple[Runner, Plan, list[PlannedCell]]:
     """All that comes before a run starts. Raises InputError if it cannot."""
-    workspaces = Workspaces(store.folder, sandbox)
+    workspaces = Workspaces(store.folder, sandbox, watcher.building)
     runner = Runner(suite, store, workspaces, options, watcher, budget)
     tasks, sample = sampled(select_tasks(suite, options.tasks), options)
     arms = select_arms(suite, options.arms)
+    if any(task.input.start.image for task in tasks):  # Building may take an hour.
+        if problems := obstacles_to(
+            suite, plan_cells(suite, tasks, arms, store, options), runner.prices
+        ):
+            raise InputError(*problems)
+        tasks = workspaces.with_images(tasks)
     cells = plan_cells(suite, tasks, arms, store, options, workspaces)
     left_out: list[Notice] = []
     if options.proven:
@@ -80,7 +87,7 @@ def prepare_run(
 
 def obstacles_to(suite: Suite, cells: Sequence[PlannedCell], prices: Prices) -> list[Problem]:
     """Why these cells cannot be dispatched here."""
-    problems = []
+    problems = image_obstacles([planned.task for planned in cells])
     for name in dict.fromkeys(c.task.step_arm or c.slot.arm for c in cells if c.needs_dispatch):
         arm = suite.arms[name]
         problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in arm.obstacles()]

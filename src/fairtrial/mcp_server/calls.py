@@ -38,6 +38,9 @@ class Call(Watcher):
     def warned(self, message: str) -> None:
         self.notes.append(f"warning: {message}")
 
+    def building(self, what: str) -> None:
+        self.stage = what
+
     def began(self, cells: int, stored: int) -> None:
         self._total = cells
         self.stage = f"0 of {cells} done"
@@ -55,6 +58,9 @@ class Call(Watcher):
 class AuditProgress(AuditWatcher):
     def __init__(self, call: Call) -> None:
         self._call = call
+
+    def building(self, what: str) -> None:
+        self._call.building(what)
 
     def began(self, tasks: int, stored: int) -> None:
         self._call.began(tasks - stored, 0)

@@ -48,6 +48,8 @@ def render(report: Report) -> str:
     heading += _CORRECTED * _is_corrected(report)
     heading += ["skill", "skill_verdict"] * bool(report.skills)
     heading += _TRIGGER * bool(report.triggers)
+    unofficial = [w.message for w in report.warnings if w.code == "images_swapped"]
+    heading += ["warning"] * len(unofficial)
     skill_of = {
         task: [printable(name), report.skills[name].verdict]
         for name, skill in (report.plan.skills or {}).items()
@@ -62,7 +64,7 @@ def render(report: Report) -> str:
     if report.triggers:
         choices = (_choice(cell, report) for cell in report.cells)
         rows = ([*row, *choice] for row, choice in zip(list(rows), choices, strict=True))
-    return csv_text([map(printable, heading), *rows])
+    return csv_text([map(printable, heading), *([*row, *unofficial] for row in rows)])
 
 
 def _choice(cell: Cell, report: Report) -> list[object]:

@@ -110,7 +110,7 @@ class Finisher:
         spot, settings = draft.spot, draft.settings
         weights = self.weights if settings.weights is None else settings.weights
         checks = weighted(named_checks(draft.checks, self.problems), weights)
-        image = source_of(settings.image, self.images)
+        image = source_of(settings.image, self.images, self.private)
         task = Task(
             id=settings.id,
             input=TaskInput(

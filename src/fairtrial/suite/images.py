@@ -1,7 +1,7 @@
 """A task's `image`, with the suite's `images` in place of the bases that they name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -69,10 +69,14 @@ def full_name(name: str) -> str:
     return f"{host}/{rest}" if ":" in rest else f"{host}/{rest}:latest"
 
 
-def source_of(setting: str | BuildSettings | None, swaps: Mapping[str, str]) -> ImageSource | None:
+def source_of(
+    setting: str | BuildSettings | None, swaps: Mapping[str, str], private: Collection[Path]
+) -> ImageSource | None:
     if setting is None:
         return None
     by_full_name = {full_name(name): other for name, other in swaps.items()}
     if isinstance(setting, str):
         return ImageSource(name=setting, swaps=by_full_name)
-    return ImageSource(context=str(setting.build), swaps=by_full_name)
+    folder = setting.build
+    inside = sorted(str(path.relative_to(folder)) for path in private if folder in path.parents)
+    return ImageSource(context=str(folder), swaps=by_full_name, left_out=inside)

@@ -1,14 +1,18 @@
 """The one object through which arms and checks get a place to work in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from fairtrial.core.attempt import Attempt
+from fairtrial.core.errors import InputError
 from fairtrial.core.files import Workspace
 from fairtrial.core.protocols import Check, Sandbox
 from fairtrial.core.task import Start, Task
+from fairtrial.sandbox.buildah import Buildah
 from fairtrial.workspaces.clones import pinned
+from fairtrial.workspaces.image_tasks import image_obstacles, with_digests
+from fairtrial.workspaces.images import Images
 from fairtrial.workspaces.scaffolds import Built, Scaffolds
 from fairtrial.workspaces.starting import Builder, SetupFailed
 from fairtrial.workspaces.toolbox import Toolbox
@@ -21,7 +25,11 @@ class Workspaces:
     built raises SetupFailed. Threads may share it.
     """
 
-    def __init__(self, store_folder: Path, sandbox: Sandbox) -> None:
+    def __init__(
+        self, store_folder: Path, sandbox: Sandbox, tell: Callable[[str], None] = lambda _: None
+    ) -> None:
+        """`tell` hears of each image as work on it begins."""
+        self._images = Images(Buildah(lambda: sandbox.closed), tell)
         self.sandbox = sandbox
         self._store_folder = store_folder
         self._builder = Builder(store_folder / "workspaces", sandbox)
@@ -30,7 +38,13 @@ class Workspaces:
 
     def pinned(self, tasks: Sequence[Task], *, fresh: bool) -> list[Task]:
         """The tasks with each repo at a commit: its pin, or if `fresh` the newest."""
-        return pinned(tasks, self._store_folder, fresh=fresh)
+        return pinned(self.with_images(tasks), self._store_folder, fresh=fresh)
+
+    def with_images(self, tasks: Sequence[Task]) -> list[Task]:
+        """The tasks with each image built and pinned. Raises InputError if none can run here."""
+        if problems := image_obstacles(tasks, self.sandbox.name):
+            raise InputError(*problems)
+        return with_digests(tasks, self._images, self.sandbox.close)
 
     def require_tools(self, tasks: Iterable[Task]) -> None:
         """Raises InputError if a check needs a program that neither machine nor scaffold has."""
@@ -41,7 +55,7 @@ class Workspaces:
 
     def start(self, start: Start) -> Workspace:
         """The starting files after their `setup`, with no scaffold."""
-        return self._builder.prepare(start)
+        return self._images.workspace(start) if start.image else self._builder.prepare(start)
 
     def scaffold(self, task: Task) -> Built | None:
         return self._scaffolds.prepare(task.scaffold) if task.scaffold else None
