@@ -18,7 +18,8 @@ PIP_DISABLE_PIP_VERSION_CHECK=1 /bin/sh -c "$1"
 rm -f "$kept"/venv/lib/python*/site-packages/fairtrial-setup.pth
 if [ -n "$2" ]; then
   for packages in "$kept"/venv/lib/python*/site-packages; do
-    printf '%s\n' "$3" > "$packages/zz-fairtrial.pth"
+    # Our packages bring pytest to a repo that has none. Beside its own they would add plugins.
+    [ -d "$packages/pytest" ] || printf '%s\n' "$3" > "$packages/zz-fairtrial.pth"
   done
 fi
 # The user's registry settings may hold passwords, so they go before HOME is kept.

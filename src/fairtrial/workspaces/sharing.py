@@ -46,6 +46,7 @@ def _join(family: Path, folder: Path) -> list[Path]:
 def _share(folder: Path, others: Sequence[Path], timeless: Callable[[str], bool]) -> None:
     left = _files(folder)
     with TemporaryDirectory(dir=folder.parent, prefix=".link-") as spare:
+        link = f"{spare}/link"  # Paths are text here, as pathlib would double the time.
         for other in others:
             theirs, linked = _files(other), set()
             # Bytecode goes last, as it holds the time of its source.
@@ -57,13 +58,17 @@ def _share(folder: Path, others: Sequence[Path], timeless: Callable[[str], bool]
                     continue
                 source = _BYTECODE.fullmatch(path)
                 follows = source is not None and f"{source[1]}{source[2]}.py" in linked
+                here, there = f"{folder}/{path}", f"{other}/{path}"
                 with suppress(OSError):  # A file system without links keeps the copy.
-                    if os.path.samestat(own, twin) or _equal(folder / path, other / path, follows):
-                        os.link(other / path, link := Path(spare, "link"))
+                    if os.path.samestat(own, twin):
+                        linked.add(path)
+                    elif _equal(here, there, follows):
+                        os.link(there, link)
                         try:
-                            link.replace(folder / path)
-                        finally:
-                            link.unlink(missing_ok=True)
+                            os.replace(link, here)
+                        except OSError:
+                            os.unlink(link)
+                            raise
                         linked.add(path)
             left = {path: status for path, status in left.items() if path not in linked}
 
@@ -72,7 +77,8 @@ def _files(folder: Path) -> Listing:
     return {path: s for path, s in listing(str(folder)).items() if stat.S_ISREG(s.st_mode)}
 
 
-def _equal(one: Path, other: Path, past_header: bool) -> bool:
+def _equal(one: str, other: str, past_header: bool) -> bool:
     if past_header:
-        return one.read_bytes()[_PYC_HEADER:] == other.read_bytes()[_PYC_HEADER:]
+        with open(one, "rb") as first, open(other, "rb") as second:
+            return first.read()[_PYC_HEADER:] == second.read()[_PYC_HEADER:]
     return filecmp.cmp(one, other, shallow=False)
