@@ -20,6 +20,7 @@ from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.files import File, Files, decode, encode
 from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
 from fairtrial.core.outcome import Outcome
+from fairtrial.core.task import Container
 from fairtrial.sandbox.tools import credentials_in, search_path
 from fairtrial.suite.contents import CACHES, Contents, contents_of
 from fairtrial.suite.reading import shown
@@ -105,14 +106,19 @@ class Surroundings:
         self, argv: Sequence[str], request: Request, env: Mapping[str, str], mounts: Iterable[Path]
     ) -> Job:
         env = {**self.environment.values, **env}
+        own, workspace = request.input.start.container or Container(), request.workspace
+        if own.without and (image := workspace.image):
+            gone = (*image.without, *own.without)
+            workspace = replace(workspace, image=replace(image, without=gone))
         return Job(
             argv=argv,
-            workspace=request.workspace,
+            workspace=workspace,
             env={**env, "PATH": path_with_linter(env.get("PATH"))},
             aside=linter_files(),
             mounts=tuple(dict.fromkeys([*self._mounts, *mounts])),
-            network=self._settings.network,
-            limits=replace(_LIMITS, seconds=request.timeout),
+            network=self._settings.network and own.network,
+            user=own.user,
+            limits=replace(_LIMITS, seconds=request.timeout, memory=own.memory),
             track_changes=True,
             paid=True,
         )

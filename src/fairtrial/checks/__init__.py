@@ -18,6 +18,7 @@ CHECKS: Registry[type[BaseCheck]] = Registry(
         "parses": "fairtrial.checks.syntax:Parses",
         "command": "fairtrial.checks.command:Command",
         "validation": "fairtrial.checks.validation:Validation",
+        "reward": "fairtrial.checks.reward:RewardCheck",
         "python": "fairtrial.checks.function:PythonFunction",
         "compiles": "fairtrial.checks.syntax:Compiles",
         "tests": "fairtrial.checks.tests:Tests",

@@ -30,7 +30,7 @@ _FIRST_SAMPLE = 30
 
 def init(
     path: Annotated[
-        Path, Argument(help="A skill, or a folder of skills; with --data, a prompt file.")
+        Path, Argument(help="A skill, a folder of skills or of Harbor tasks, or a prompt.")
     ] = Path(),
     suite: Annotated[Path, Argument(help="The suite file to write.")] = _SUITE,
     agent: Annotated[
@@ -60,7 +60,7 @@ def init(
             raise FairtrialError("--input, --expected, --check and --base-url need --data TABLE")
         if path.is_file() and path.name.lower() != "skill.md":
             raise FairtrialError(f"{path} is not a skill; to test it as a prompt, add --data TABLE")
-        if not _init_plugin(path, suite, agent, model):
+        if not (_init_harbor(path, suite, agent, model) or _init_plugin(path, suite, agent, model)):
             _init_skill(path, suite, agent, model)
         return
     from fairtrial.suite.starter.prompts import prompt_trial
@@ -127,29 +127,67 @@ Next:
     return True
 
 
-def _init_skill(skill: Path, suite: Path, agent: str | None, model: str | None) -> None:
+def _init_harbor(path: Path, suite: Path, agent: str | None, model: str | None) -> bool:
+    """False, with nothing written, unless it is a Harbor task or a folder of them."""
+    from fairtrial import api
+    from fairtrial.reporting.layout import counted, printable
+    from fairtrial.suite.importers.harbor import task_folders
+    from fairtrial.suite.starter.harbor import brings_skills, harbor_suite
+
+    if (path / "SKILL.md").exists() or not task_folders(path):
+        return False
+    agent, model, sign_in = _chosen_agent(agent, model)
+    _create(suite, harbor_suite(path, suite.parent, agent, model, sign_in))
+    try:
+        loaded = api.load(suite)
+    except FairtrialError:
+        suite.unlink()  # or it would be in the way once the fault is mended
+        raise
+    for notice in loaded.notices:
+        say(f"warning: {notice.message}")
+    where = suite_arguments(None if suite == _SUITE else suite, None)
+    how = " with and without each task's skills," if brings_skills(path) else ""
+    attempts = len(loaded.arms) * len(loaded.tasks) * loaded.repeats
+    summary = f"""\
+Wrote {suite}: {agent} ({model}){how} on {counted(len(loaded.tasks), "Harbor task")}.
+Each arm takes each task {loaded.repeats} times, {attempts} attempts in all.
+
+Next:
+  fairtrial audit{where}   # builds the images and proves the tests, for free
+  fairtrial run{where}     # asks the model, and reports the {"lift" if how else "score"}"""
+    print(printable(summary))
+    return True
+
+
+def _chosen_agent(agent: str | None, model: str | None) -> tuple[str, str, str | None]:
+    """With its model, and what it can sign in with in place of a key."""
     from fairtrial.arms.agents import adapter_for
     from fairtrial.arms.agents.installed import Installed
-    from fairtrial.reporting.layout import counted, printable
-    from fairtrial.suite.skill import MANIFEST, read_skill
-    from fairtrial.suite.skill_sets import skills_below
-    from fairtrial.suite.starter import evals_suite, repeats_for, starter_repeats, starter_suite
-    from fairtrial.suite.starter.questions import questions_from
 
     installed = {name: Installed(adapter_for(name).program) for name in _AGENTS}
     found = [name for name in _AGENTS if installed[name].path]
     agent = agent or next(iter(found or _AGENTS))
     if agent not in _AGENTS:
         raise FairtrialError(f"init knows no agent '{agent}'; {suggestion(agent, _AGENTS)}")
-    many = [] if (skill / MANIFEST).exists() else list(skills_below(Path(os.path.abspath(skill))))
-    read = None if many else read_skill(skill)
     program = adapter_for(agent).program
     model = model or installed[agent].default_model()
     if not model:
         raise FairtrialError(f"{program.name} names no model; give one with --model")
-    sign_in = program.login.for_whom if program.login else None
     if agent not in found:
         say(f"warning: '{program.name}' is not on PATH; install it before the run")
+    return agent, model, program.login.for_whom if program.login else None
+
+
+def _init_skill(skill: Path, suite: Path, agent: str | None, model: str | None) -> None:
+    from fairtrial.reporting.layout import counted, printable
+    from fairtrial.suite.skill import MANIFEST, read_skill
+    from fairtrial.suite.skill_sets import skills_below
+    from fairtrial.suite.starter import evals_suite, repeats_for, starter_repeats, starter_suite
+    from fairtrial.suite.starter.questions import questions_from
+
+    many = [] if (skill / MANIFEST).exists() else list(skills_below(Path(os.path.abspath(skill))))
+    read = None if many else read_skill(skill)
+    agent, model, sign_in = _chosen_agent(agent, model)
     if read is None:
         _init_repo(Path(os.path.abspath(skill)), many, suite, agent, model, sign_in)
         return

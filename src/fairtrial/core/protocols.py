@@ -123,6 +123,10 @@ class Case:
     """What one check has found out for the other checks of this answer."""
     kept: Keeper = field(default=_keep_nothing, compare=False, repr=False, kw_only=True)
     """For a check that `validates_repo`: what the store keeps for all answers from this start."""
+    solved: Callable[[], Submission | None] = field(
+        default=lambda: None, compare=False, repr=False, kw_only=True
+    )
+    """Gives the task's first good answer, if it has one. Its script may have to run for that."""
 
 
 @runtime_checkable

@@ -46,6 +46,19 @@ class ImageSource:
 
 
 @dataclass(frozen=True, slots=True)
+class Container:
+    """How a task's image is run. `workdir` and `env` hold for its checks too."""
+
+    user: str | None = None
+    workdir: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    network: bool = True
+    memory: int | None = None
+    without: Sequence[str] = ()
+    """Absolute paths that no arm finds there."""
+
+
+@dataclass(frozen=True, slots=True)
 class Start:
     """The recipe for a workspace: these files, then `setup` run among them."""
 
@@ -57,6 +70,7 @@ class Start:
     """What a scenario's steps have laid over the result."""
     image: ImageSource | None = field(default=None, kw_only=True)
     """The file system that its jobs run in. The files lie in the image's working folder."""
+    container: Container | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +179,7 @@ class Task:
     turn: int | None = field(default=None, kw_only=True)
     """Set while the checks of that turn are run."""
     skill: Path | None = field(default=None, kw_only=True, metadata=UNKEYED)
-    """The real folder of the skill whose eval it is."""
+    """The real folder of the skill whose eval it is, or its own if it may bring skills."""
     trigger: Trigger | None = field(default=None, kw_only=True)
 
     @property

@@ -27,6 +27,9 @@ _OF_WHOLE_ARMS = ("unchanged_since", "same_since")
 
 def as_asked(suite: Suite, options: RunOptions) -> tuple[Suite, RunOptions]:
     """The suite with only the chosen skills' tasks, and with the arms that `--since` adds."""
+    if options.since is not None and any(arm.brought for arm in suite.skill_arms.values()):
+        cause = "--since does not follow the skills that Harbor tasks bring"
+        raise InputError(Problem(f"{cause}; run before and after the edit, and compare the runs"))
     if options.since is not None and suite.skills:
         suite, options = _since(suite, options, options.since)
     else:

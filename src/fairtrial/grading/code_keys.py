@@ -25,6 +25,12 @@ def grading_code(check: Check) -> tuple[str, str, str]:
 
 
 @cache
+def performing_code() -> str:
+    """That which runs an answer's script and finds what it left."""
+    return _key_of_files([_ROOT / "sandbox", _ROOT / "workspaces/scripts.py"])
+
+
+@cache
 def auditing_code() -> str:
     return _key_of_files([_ROOT / "auditing"])
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.answers.edits import Tree
 from fairtrial.core.attempt import CUT_REPLY, Attempt
 from fairtrial.core.errors import SandboxError, StoreError
+from fairtrial.core.files import Workspace
 from fairtrial.core.grade import Finding, Grade, Submission
 from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome
@@ -18,7 +19,7 @@ from fairtrial.core.task import Start, Task
 from fairtrial.core.threads import KeyedLock
 from fairtrial.core.transcript import SkillUse, Transcript
 from fairtrial.core.triggers import Trigger
-from fairtrial.grading.code_keys import grading_code
+from fairtrial.grading.code_keys import grading_code, performing_code
 from fairtrial.grading.submission import (
     doubted,
     excused,
@@ -30,6 +31,7 @@ from fairtrial.grading.submission import (
 from fairtrial.grading.turns import attempt_like, graded_parts, worst_of
 from fairtrial.store import Store
 from fairtrial.workspaces.scaffolds import Built
+from fairtrial.workspaces.scripts import performed
 from fairtrial.workspaces.starting import SetupFailed
 from fairtrial.workspaces.workspaces import Workspaces
 
@@ -193,6 +195,7 @@ class Grader:
             project = self._workspaces.on_scaffold(start, built)
         except SetupFailed as error:
             return Graded(Outcome.SETUP_FAILURE, detail=str(error))
+        is_scripted, attempt = bool(attempt.script), self._performed(task, attempt, start)
         submission = submit(task, attempt, start, self._sandbox)
         grades: Sequence[Grade] = ()
         if detail := why_no_progress(task, submission):
@@ -219,6 +222,7 @@ class Grader:
                 submission = built.without_protected(replace(submission, start=project))
             case = Case(task, submission, self._workspaces.sandbox_for(task), judge=self._asker)
             case = replace(case, system=attempt.own_system or "")
+            case = replace(case, solved=partial(self._solved, task, start))
             # `compiles` goes last, since a run of the tests may have compiled the answer already.
             order = sorted(enumerate(task.checks), key=lambda pair: pair[1].proves == "compiles")
             lost = attempt.not_kept or ()
@@ -236,8 +240,34 @@ class Grader:
             return Graded(outcome, float(outcome is Outcome.SUCCESS), detail, grades=grades)
         if attempt.cut_off and outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL):
             outcome, detail = Outcome.CONTEXT_LIMIT, CUT_REPLY
+        if is_scripted and attempt.detail and outcome is not Outcome.SUCCESS:
+            detail = f"{detail}; {attempt.detail}"
         score = _score(grades) if task.checks else float(outcome is Outcome.SUCCESS)
         return Graded(outcome, score, detail, submission.answer, grades)
+
+    def _performed(self, task: Task, attempt: Attempt, start: Workspace) -> Attempt:
+        """What an answer's script leaves is kept, unless it failed or part of it is a process."""
+        if attempt.script is None:
+            return attempt
+        store = self._store
+        given = store.masker.masked([task.input, attempt.script, attempt.changes, attempt.reply])
+        key = f"script:{key_of(given, start.image, performing_code())}"
+        with self._lock(key):
+            is_stale = self._fresh and key not in self._renewed
+            if not is_stale and (number := store.reusable_attempt(key)) is not None:
+                kept = store.masker.restored(store.attempt_alone(number))
+                return replace(kept, transcript=attempt.transcript)
+            done = performed(task, attempt, start, self._sandbox)
+            if done.exit_code == 0 and not done.traces.running:
+                store.add_attempt(key, task.input, done)
+                self._renewed.add(key)
+            return done
+
+    def _solved(self, task: Task, start: Workspace) -> Submission | None:
+        if not task.good:
+            return None
+        attempt = self._performed(task, attempt_like(task, task.good[0]), start)
+        return submit(task, attempt, start, self._sandbox)
 
     def identity(self, task: Task) -> object:
         """All but the answer that could change a verdict on this task."""

@@ -50,7 +50,7 @@ def worst_of(parts: Sequence[Graded]) -> Graded:
 def attempt_like(task: Task, example: Example, seen: Transcript | None = None) -> Attempt:
     """An answer that tells of no earlier turn, as the audit makes them up, is given at each."""
     last = Attempt(task.input.prompt, example.reply, changes=example.files, transcript=seen)
-    last = replace(last, patch=example.patch)
+    last = replace(last, patch=example.patch, script=example.script)
     if not (later := task.input.turns):
         return last
     earlier = example.earlier or [example] * len(later)

@@ -10,9 +10,10 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.files import File, Files
 from fairtrial.core.protocols import Check, Language
 from fairtrial.core.registry import Registry
-from fairtrial.core.task import Example, Start, Task, TaskInput
+from fairtrial.core.task import Container, Example, Start, Task, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.core.triggers import Trigger
+from fairtrial.suite.containers import script_of
 from fairtrial.suite.document import Problems, Spot
 from fairtrial.suite.images import source_of
 from fairtrial.suite.importers import TableRow, Unchecked
@@ -51,19 +52,22 @@ def named_checks(checks: Sequence[tuple[Spot, Any]], problems: Problems) -> tupl
     return tuple(named)
 
 
-def as_example(settings: ExampleSettings) -> Example:
-    *earlier, last = map(_as_answer, settings.turns or [settings])
+def as_example(settings: ExampleSettings, container: Container | None = None) -> Example:
+    *earlier, last = (_as_answer(each, container) for each in settings.turns or [settings])
     if last.transcript is None and any(each.transcript for each in earlier):
         last = replace(last, transcript=Transcript())
     return replace(last, fails=settings.fails, earlier=tuple(earlier) or None)
 
 
-def _as_answer(settings: AnswerSettings) -> Example:
+def _as_answer(settings: AnswerSettings, container: Container | None) -> Example:
     calls = tuple(Event("tool_call", tool=tool) for tool in settings.tools)
     told = settings.model_fields_set & {"tools", "skills"}
     transcript = Transcript(calls, settings.skills, settings.skills) if told else None
     files = {path: _example_file(given) for path, given in settings.files.items()}
-    return Example(settings.reply, files, transcript=transcript, patch=settings.patch)
+    script = script_of(settings.script, settings.env, container) if settings.script else None
+    return Example(
+        settings.reply, files, transcript=transcript, patch=settings.patch, script=script
+    )
 
 
 def _example_file(given: str | CopiedFile | None) -> File | None:
@@ -111,11 +115,12 @@ class Finisher:
         weights = self.weights if settings.weights is None else settings.weights
         checks = weighted(named_checks(draft.checks, self.problems), weights)
         image = source_of(settings.image, self.images, self.private)
+        container = settings.container.container() if settings.container else None
         task = Task(
             id=settings.id,
             input=TaskInput(
                 settings.prompt,
-                Start(self._files(draft), settings.setup, image=image),
+                Start(self._files(draft), settings.setup, image=image, container=container),
                 settings.vars,
             ),
             checks=checks,
@@ -128,8 +133,8 @@ class Finisher:
             split=settings.split or "dev",
             split_written=settings.split is not None,
             group=settings.group or "",
-            good=tuple(map(as_example, settings.good)),
-            bad=tuple(map(as_example, settings.bad)),
+            good=tuple(as_example(each, container) for each in settings.good),
+            bad=tuple(as_example(each, container) for each in settings.bad),
             timeout=settings.timeout or self.timeout,
             origin=(spot.file, spot.line),
             scaffold=None if image else self.scaffolds.chosen(settings.scaffold, checks),
@@ -139,6 +144,12 @@ class Finisher:
         if image and settings.scaffold:
             cause = "a task with an 'image' has no 'scaffold'; install its tools in the image"
             self.problems.add(spot.at("scaffold").problem(cause))
+        if container and container.workdir and settings.setup:
+            cause = "'setup' runs in the image's own working folder, so set WORKDIR in the image"
+            self.problems.add(spot.at("container", "workdir").problem(cause))
+        if not image and (container or any(each.script for each in (*task.good, *task.bad))):
+            what = "'container'" if container else "an answer's 'script'"
+            self.problems.add(spot.problem(f"{what} needs the task to have an 'image'"))
         if isinstance(spot, TableRow) and spot.expected:
             task = replace(task, good=_with_expected(task, is_whole=spot.is_whole))
         task = self._with_turns(task, draft)

@@ -28,7 +28,7 @@ from fairtrial.suite.settings import Place, PrivatePaths, as_text
 from fairtrial.suite.skill_arms import SkillArms
 from fairtrial.suite.skill_sets import by_real_path, named_skills
 from fairtrial.suite.steps import unknown_arms
-from fairtrial.suite.tasks import TaskReader
+from fairtrial.suite.tasks import TaskReader, refusal
 
 
 def with_splits(
@@ -185,6 +185,7 @@ def read_suite(
     if arms and root.has("arms") and isinstance(root.value["arms"], dict):
         for problem in unknown_arms(tasks, root.value["arms"]):
             problems.add(problem)
+    tasks = _within_reach(tasks, opened, problems)
     tasks = with_shown_vars(tasks, opened, problems)
     if opened:
         problems.warn(*unused_column_notices(tasks, reader.table_names))
@@ -218,6 +219,25 @@ def read_suite(
         skill_arms=skill_arms,
         evals=reader.paths.evals,
     )
+
+
+def _within_reach(tasks: Sequence[Task], arms: Mapping[str, Arm], problems: Problems) -> list[Task]:
+    """An agent works and calls its model over one network, so it cannot do without."""
+    agent = next((name for name, arm in arms.items() if arm.info.kind == "agent"), None)
+    if agent is None:
+        return list(tasks)
+    offline = {t.id: t for t in tasks if (own := t.input.start.container) and not own.network}
+    rest = [task for task in tasks if task.id not in offline]
+    cause = (
+        f"it allows no network, and arm '{agent}' needs one to reach its model; to run it with"
+        " one, give it `container: {network: true}`"
+    )
+    for name, task in offline.items():
+        if rest:
+            problems.warn(refusal(name, cause))
+        else:
+            problems.add(Problem(f"task '{name}' cannot be run, as {cause}", *task.origin or ()))
+    return rest
 
 
 def _skills(
@@ -276,8 +296,11 @@ def _open_arms(
             if settings := problems.validate(model, spot, place):
                 own_place = replace(place, lines=lines_of(spot))
                 several = SkillArms.of(settings, own_place)
-                if several and not settings.all_skills:
-                    sample = next((s for s in tested if s in several.sources), min(several.sources))
+                if several and (several.brought or not settings.all_skills):
+                    if settings.all_skills:
+                        cause = "'all_skills': a Harbor task's skills go to that task alone"
+                        raise InputError(spot.at("all_skills").problem(cause))
+                    sample = several.sample(tested)
                     arms[name], skill_arms[name] = several.stand_in(sample), several
                 else:
                     settings = several.settings_for(None) if several else settings

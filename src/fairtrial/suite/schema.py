@@ -19,6 +19,7 @@ from pydantic import (
 
 from fairtrial.core.files import File
 from fairtrial.core.run import Metric, Scope
+from fairtrial.suite.containers import ContainerSettings, Variables
 from fairtrial.suite.images import ImageName, ImageSetting
 from fairtrial.suite.settings import (
     Duration,
@@ -98,6 +99,10 @@ class AnswerSettings(Settings):
     files: dict[WorkspacePath, ExampleFile] = Field(default_factory=dict)
     """Null deletes a file."""
     patch: str | None = Field(None, description="A diff of the starting files, as git writes it.")
+    script: ExistingPath | None = Field(
+        None, description="A script to run in the task's image, with its folder at /solution."
+    )
+    env: Variables = Field(default_factory=dict, description="The variables of `script`.")
     tools: OneOrMore[str] = ()
     skills: OneOrMore[str] = ()
 
@@ -184,6 +189,7 @@ class TaskSettings(Settings):
     image: ImageSetting | None = Field(
         None, description="The image that it runs in: a name, or `{build: FOLDER}`."
     )
+    container: ContainerSettings | None = Field(None, description="How its image is run.")
     scaffold: Any = None
     answer_file: WorkspacePath | None = None
     answer_files: OneOrMore[WorkspacePath] = ()
@@ -248,6 +254,7 @@ class ImportSettings(Settings):
     prefix: str = ""
     """Put before each id."""
     repos: Any = Field(None, description="Repos that join the suite's: a list, or by id.")
+    pass_env: OneOrMore[str] = Field((), description="Your variables that Harbor tasks may read.")
     skip_unreadable: bool = False
     """An entry that cannot be read is a warning, and the others run."""
     scaffold: Any = None

@@ -1,6 +1,6 @@
 """An arm whose `skill` is a glob. On a skill's own evals, it has that skill and no other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,13 @@ from fairtrial.suite.skill_sets import SkillGlob, named_skills
 from fairtrial.suite.skill_sources import SkillAsOf
 
 
+def _task_of(skill: Path) -> Path | None:
+    """The real folder of the Harbor task whose skill it is."""
+    task = skill.parent.parent.parent
+    is_brought = skill.parent == task / "environment/skills" and (task / "task.toml").is_file()
+    return task.resolve() if is_brought else None
+
+
 @dataclass(frozen=True, slots=True)
 class SkillArms:
     settings: Any
@@ -21,6 +28,8 @@ class SkillArms:
     globs: tuple[SkillGlob, ...]
     sources: Mapping[Path, Path | SkillAsOf | None]
     """By real folder. None for a skill that the arm lacks, as it is older than the skill."""
+    brought: Mapping[Path, Sequence[Path]] = field(default_factory=dict)
+    """By the real folder of a Harbor task: its own skills, which no other task gets."""
     _opened: dict[Path | None, Arm] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -35,13 +44,24 @@ class SkillArms:
                 raise InputError(Problem(f"'skill': no folder with a SKILL.md matches '{pattern}'"))
             folders += found
         named = tuple(each for each in settings.skill if each not in globs)
+        brought: dict[Path, list[Path]] = {}
+        for folder in dict.fromkeys(folders):
+            if task := _task_of(folder):
+                brought.setdefault(task, []).append(folder)
+        folders = [folder for folder in folders if not _task_of(folder)]
         sources = {each.resolve(): each for each in named_skills(folders, place.folder).values()}
-        return cls(settings.model_copy(update={"skill": named}), place, globs, sources)
+        return cls(settings.model_copy(update={"skill": named}), place, globs, sources, brought)
 
     def settings_for(self, skill: Path | None) -> Any:
         """A task that is none of these skills' own gets them all."""
         own = [self.sources[skill]] if skill and skill in self.sources else []
-        return self.settings_with(filter(None, own or self.sources.values()))
+        brought = self.brought.get(skill, ()) if skill else ()
+        return self.settings_with([*filter(None, own or self.sources.values()), *brought])
+
+    def sample(self, tested: Iterable[Path]) -> Path:
+        """The skill, or the task with skills, with which the arm stands for itself."""
+        known = {*self.sources, *self.brought}
+        return next((each for each in tested if each in known), min(known))
 
     def settings_with(self, given: Iterable[Path | SkillAsOf]) -> Any:
         skills = (*self.settings.skill, *given)
@@ -49,7 +69,7 @@ class SkillArms:
         return self.settings.model_copy(update={"skill": skills, "force_skill": force})
 
     def arm_for(self, skill: Path | None) -> Arm:
-        skill = skill if skill in self.sources else None
+        skill = skill if skill in self.sources or skill in self.brought else None
         if skill not in self._opened:
             self._opened[skill] = self.settings_for(skill).open(self.place)
         return self._opened[skill]

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.run import Notice
 from fairtrial.core.task import Task
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.drafts import Draft, Finisher, Registries
 from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
 from fairtrial.suite.import_paths import ImportPaths
-from fairtrial.suite.importers import IMPORTERS, TableRow
+from fairtrial.suite.importers import IMPORTERS, Importer, Refused, TableRow, WithSkills
 from fairtrial.suite.importers.table import TABLES, Reading, compared_exactly
 from fairtrial.suite.outputs import is_output
 from fairtrial.suite.reading import ending, refuse, shown
@@ -90,6 +91,8 @@ def extended(own: TaskSettings, added: TaskSettings) -> TaskSettings:
         "files": own.files | added.files,
         "vars": own.vars | added.vars,
     }
+    if own.container and added.container:
+        update["container"] = own.container.with_keys_of(added.container)
     return own.model_copy(update=update | joined)
 
 
@@ -107,6 +110,18 @@ def _reading(entry: ImportSettings, spot: Spot) -> Reading:
         cause = "'prompt' names no column, so every row would ask the same; write one as {{ text }}"
         raise InputError(spot.at("prompt").problem(cause))
     return Reading(entry.check or "equals", prompt, entry.expected, entry.id, entry.sheet, spot)
+
+
+def refusal(task_id: str, cause: str) -> Notice:
+    return Notice("task_refused", f"task '{task_id}' is left out of every score, as {cause}")
+
+
+def _passing(variables: Sequence[str], source: str, entry: Spot) -> Importer:
+    if source.lower() != "harbor":
+        raise InputError(entry.at("pass_env").problem("'pass_env' is for `from: harbor`"))
+    from fairtrial.suite.importers import harbor
+
+    return partial(harbor.read, passed=variables)
 
 
 class TaskReader:
@@ -258,6 +273,8 @@ class TaskReader:
             cause = f"'{key}' is for `csv`, `jsonl` and `xlsx` tables"
             hint = "; add others under `checks`" * (key == "check")
             raise InputError(spot.at(key).problem(cause + hint))
+        if entry.pass_env:
+            importer = _passing(entry.pass_env, name, spot)
         self.sources.update({source.path: None for source in sources})
         self.sources.update({f: None for s in sources if s.skill for f in minted_files(s.path)})
         scaffold = self._scaffolds.setting(spot, place)
@@ -266,9 +283,10 @@ class TaskReader:
         for source in sources:
             for task in source.tasks(importer, self._problems, lenient=entry.skip_unreadable):
                 pool.append(task)
-                self._skill_of[id_of(task)] = source.skill
+                own_folder = task.folder if isinstance(task, WithSkills) else None
+                self._skill_of[id_of(task)] = source.skill or own_folder
         ids = dict.fromkeys(map(id_of, pool))
-        wanted = chosen(spot, ids)
+        wanted = self._without_refused(pool, chosen(spot, ids))
         columns = {key for task in pool if is_table for key in task.value["vars"]}
         written = spot.entries("checks")
         by_row = [self._row_check(each, columns) if is_table else None for each in written]
@@ -304,6 +322,17 @@ class TaskReader:
             with self._problems.gathered(spot):
                 self._extend(pattern, ids, spot.at("tasks", pattern), place)
 
+    def _without_refused(self, pool: Sequence[Spot], wanted: set[str]) -> set[str]:
+        """Each is a warning, or an error if no other task is left."""
+        refused = {id_of(t): t for t in pool if isinstance(t, Refused) and id_of(t) in wanted}
+        rest = wanted - refused.keys()
+        for name, task in refused.items():
+            if rest:
+                self._problems.warn(refusal(name, task.cause))
+            else:
+                self._problems.add(task.problem(f"task '{name}' cannot be run, as {task.cause}"))
+        return rest
+
     def _row_check(self, spot: Spot, columns: Collection[str]) -> RowCheck | None:
         """None if it is the same for every row."""
         model = self._registries.checks.get(str(spot.at("type").value))
@@ -329,6 +358,7 @@ class TaskReader:
         if settings is None:
             return None
         answers = [turn for each in (*settings.good, *settings.bad) for turn in (each, *each.turns)]
+        self.sources.update({each.script: None for each in answers if each.script})
         known = (file for each in answers for file in each.files.values())
         self.sources.update({file.path: None for file in known if isinstance(file, CopiedFile)})
         return Draft(spot, settings.model_copy(update=scaffold), checks or ())

@@ -55,7 +55,13 @@ class Workspaces:
 
     def start(self, start: Start) -> Workspace:
         """The starting files after their `setup`, with no scaffold."""
-        return self._images.workspace(start) if start.image else self._builder.prepare(start)
+        if not start.image:
+            return self._builder.prepare(start)
+        workspace, own = self._images.workspace(start), start.container
+        if own and (image := workspace.image):
+            env, workdir = {**image.env, **own.env}, own.workdir or image.workdir
+            return replace(workspace, image=replace(image, env=env, workdir=workdir))
+        return workspace
 
     def scaffold(self, task: Task) -> Built | None:
         return self._scaffolds.prepare(task.scaffold) if task.scaffold else None

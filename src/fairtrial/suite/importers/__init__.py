@@ -30,6 +30,21 @@ class Unchecked(TableRow):
     """Reported unless the suite adds one."""
 
 
+@dataclass(frozen=True, slots=True)
+class Refused(Spot):
+    """A task that is well written and cannot be run here. Its value holds only its `id`."""
+
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class WithSkills(Spot):
+    """A task that may bring skills of its own."""
+
+    folder: Path
+    """Its real folder, by which an arm's glob knows them."""
+
+
 def per_record(
     path: Path, problems: Problems, task_of: Callable[[Record], dict[str, object]]
 ) -> Iterator[Spot]:
@@ -48,6 +63,7 @@ IMPORTERS: Registry[Importer] = Registry(
     {
         "csv": "fairtrial.suite.importers.table:read_csv",
         "exercism": "fairtrial.suite.importers.exercism:read",
+        "harbor": "fairtrial.suite.importers.harbor:read",
         "humaneval": "fairtrial.suite.importers.humaneval:read",
         "jsonl": "fairtrial.suite.importers.table:read_jsonl",
         "mbpp": "fairtrial.suite.importers.mbpp:read",
