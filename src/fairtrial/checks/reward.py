@@ -62,9 +62,8 @@ class TestFolder:
     def reports(self) -> list[str]:
         """Where its script may put results: the usual place, and the JSON files that it names."""
         named = (name.decode() for name in _REPORT.findall(self.files[SCRIPT].data))
-        return list(
-            dict.fromkeys(["ctrf.json", *(n for n in named if n != JSON and ".." not in n)])
-        )
+        others = (name for name in named if name != JSON and ".." not in name)
+        return list(dict.fromkeys(["ctrf.json", *others]))
 
 
 def _test_folder(written: object, info: ValidationInfo) -> TestFolder:
@@ -184,9 +183,7 @@ class RewardCheck(BaseCheck):
         lacks_module = any(map(self.tests.installs, set(_NO_MODULE.findall(said))))
         if (has_tests or _TESTS_BEGAN.search(said)) and not lacks_module:
             return None
-        return next(
-            (one_line(line) for line in said.splitlines() if _NOT_FETCHED.search(line)), None
-        )
+        return next(map(one_line, filter(_NOT_FETCHED.search, said.splitlines())), None)
 
 
 def _failure(run: _Run, when: str) -> Finding:

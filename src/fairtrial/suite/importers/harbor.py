@@ -70,8 +70,8 @@ def _why_not(folder: Path, config: Config, service: Service, known: Mapping[str,
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             return f"its {name} is a link that leads out of its folder"
     if unset := _unset(config.environment.env, service.environment, config.verifier.env, by=known):
-        names = ", ".join(unset)
-        return f"it reads {names}; to allow that, export and list under the import's `pass_env`"
+        fix = "to hand it a variable, export that and name it in the import's `pass_env`"
+        return f"it asks for your {', '.join(unset)}; {fix}"
     return ""
 
 
