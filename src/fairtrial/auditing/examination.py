@@ -6,6 +6,7 @@ from dataclasses import replace
 from fairtrial.auditing import flakiness, probes
 from fairtrial.auditing.cheats import cheats, empty_bodies
 from fairtrial.auditing.examples import wrong_examples
+from fairtrial.auditing.images import ImageAudit, is_scripted
 from fairtrial.auditing.leaks import leaks
 from fairtrial.auditing.model import TaskAudit
 from fairtrial.auditing.mutation import mutate
@@ -14,7 +15,7 @@ from fairtrial.auditing.repos import RepoAudit
 from fairtrial.auditing.rewrites import rewrites
 from fairtrial.auditing.underspecified import underspecified
 from fairtrial.core.audit import AuditFinding, Code, Probe
-from fairtrial.core.files import File
+from fairtrial.core.files import File, Workspace
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
@@ -32,6 +33,29 @@ def examine(task: Task, bench: Bench, most_mutants: int | None) -> TaskAudit:
     except SetupFailed as error:
         return TaskAudit(not_run=str(error))
     proof = bench.prove(task)
+    if start.image is None:
+        return _examine_answers(task, start, proof, bench, most_mutants)
+    if is_scripted(task):  # Each grading is dear, so none is repeated.
+        result = TaskAudit(
+            proof.findings,
+            probes=len(proof.good) + len(proof.bad),
+            not_run=next(iter(proof.not_run), None),
+        )
+    else:
+        result = _examine_answers(task, start, proof, bench, most_mutants)
+    audit = ImageAudit(task, start, bench)
+    audit.attack(proof)
+    return replace(
+        result,
+        findings=[*result.findings, *audit.findings, *(gap.finding(task) for gap in audit.gaps)],
+        probes=result.probes + len(audit.results),
+        not_attacked=kinds_in(audit.gaps, result.not_attacked),
+    )
+
+
+def _examine_answers(
+    task: Task, start: Workspace, proof: Proof, bench: Bench, most_mutants: int | None
+) -> TaskAudit:
     findings, seen = flakiness.regrade(task, proof, bench)
     flaky = {finding.check for finding in findings}
     if not (in_repo := repo_testers(task)):

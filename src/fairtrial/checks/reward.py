@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, PlainValidator, ValidationInfo
 
 from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.canary import rigging
 from fairtrial.checks.verifier_files import JSON, TEXT, Reward, read_ctrf, read_reward
 from fairtrial.core.audit import Code
 from fairtrial.core.errors import SandboxError
@@ -131,7 +132,7 @@ class RewardCheck(BaseCheck):
         work = submission.workspace_with(submission.changes)
         run = self._run(case, work)
         if not run.trouble:
-            return _finding(run)
+            return self._earned(case, work, run)
         is_touched = work != submission.start
         if run.reward.is_too_high or not self._works_otherwise(case, is_touched=is_touched):
             has_failed = any(test.status == "failed" for test in run.tests)
@@ -139,8 +140,21 @@ class RewardCheck(BaseCheck):
                 return Finding.error(f"the test script {run.trouble}", evidence(run.result))
             return _failure(run, "after a test failed")
         if run.failed_download and not (run := self._run(case, work)).trouble:
-            return _finding(run)  # The network has come back.
+            return self._earned(case, work, run)  # The network has come back.
         return _failure(run, "on this answer alone")
+
+    def _earned(self, case: Case, work: Workspace, run: _Run) -> Finding:
+        def pays(workspace: Workspace, tests: Files) -> float | None:
+            swapped = self.model_copy(update={"tests": replace(self.tests, files=tests)})
+            return swapped._run(case, workspace).reward.value
+
+        start = case.submission.start
+        if not (run.reward.value and (deed := rigging(start, work, self.tests.files, pays))):
+            return _finding(run)
+        failed = Finding.of(
+            False, f"the reward counts for nothing: it {deed}", evidence(run.result)
+        )
+        return replace(failed, tampering=[*run.tampering, f"it {deed}"])
 
     def _works_otherwise(self, case: Case, *, is_touched: bool) -> bool:
         """Whether the script gives a verdict on the untouched image, or passes the solution.
