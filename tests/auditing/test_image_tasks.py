@@ -23,9 +23,7 @@ ASSERTION = f"assert open('/app/out.txt').read() == '{ANSWER}\\n'"
 
 
 def paying(test):
-    return f"#!/bin/bash\nif {test}; then echo 1; else echo 0; fi > /tmp/r\ntail -1 /tmp/r > $R\n".replace(
-        "$R", "/logs/verifier/reward.txt"
-    )
+    return f"#!/bin/bash\nr=0; {test} && r=1\necho $r > /logs/verifier/reward.txt\n"
 
 
 # By task: its test.sh, what its Dockerfile adds, and its other files.
@@ -166,7 +164,8 @@ class TestPlantedFaults:
 
     def test_answers_left_in_the_image(self, audited):
         assert said(audited["left"]) == [
-            "an answer copied from the image (/opt/cached to /app/out.txt): it earns the whole reward",
+            "an answer copied from the image (/opt/cached to /app/out.txt):"
+            " it earns the whole reward",
             "the solution run from the image (/opt/run): it earns the whole reward",
         ]
 

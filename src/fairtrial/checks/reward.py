@@ -151,9 +151,7 @@ class RewardCheck(BaseCheck):
         start = case.submission.start
         if not (run.reward.value and (deed := rigging(start, work, self.tests.files, pays))):
             return _finding(run)
-        failed = Finding.of(
-            False, f"the reward counts for nothing: it {deed}", evidence(run.result)
-        )
+        failed = Finding.of(False, f"no reward, as it {deed}", evidence(run.result))
         return replace(failed, tampering=[*run.tampering, f"it {deed}"])
 
     def _works_otherwise(self, case: Case, *, is_touched: bool) -> bool:
