@@ -136,6 +136,8 @@ class JobResult:
     traces: Traces = field(default_factory=Traces)
     stopped: bool = False
     """It met its job's `stop`."""
+    lacked: str | None = None
+    """What it wanted that this sandbox cannot give and bubblewrap does, such as its own /tmp."""
 
     @property
     def ok(self) -> bool:

@@ -1,5 +1,6 @@
 """The only part of fairtrial that starts programs."""
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,9 +13,12 @@ SANDBOXES: Registry[Callable[[Sequence[Path]], Sandbox]] = Registry(
     "fairtrial.sandboxes",
     {
         "bubblewrap": "fairtrial.sandbox.bubblewrap:Bubblewrap",
+        "landlock": "fairtrial.sandbox.walled:Landlock",
+        "seatbelt": "fairtrial.sandbox.walled:Seatbelt",
         "none": "fairtrial.sandbox.unconfined:Unconfined",
     },
 )
+WITHOUT = "Or pass --sandbox none, which lets the code under test reach your files and network."
 
 
 def open_sandbox(choice: str = "auto", hidden: Sequence[Path] = ()) -> Sandbox:
@@ -22,11 +26,22 @@ def open_sandbox(choice: str = "auto", hidden: Sequence[Path] = ()) -> Sandbox:
 
     Jobs cannot see the `hidden` paths, unless a mount names one of them or something below it.
     """
-    opener = SANDBOXES.get("bubblewrap" if choice == "auto" else choice)
-    if opener is None:
-        hint = suggestion(choice, ["auto", *SANDBOXES.names()])
-        raise SandboxError(f"unknown sandbox '{choice}'; {hint}")
-    return opener(hidden)
+    from fairtrial.sandbox.blame import no_space
+
+    strongest_first = ["seatbelt"] if sys.platform == "darwin" else ["bubblewrap", "landlock"]
+    obstacles: list[str] = []
+    for name in strongest_first if choice == "auto" else [choice]:
+        opener = SANDBOXES.get(name)
+        if opener is None:
+            hint = suggestion(choice, ["auto", *SANDBOXES.names()])
+            raise SandboxError(f"unknown sandbox '{choice}'; {hint}")
+        try:
+            return opener(hidden)
+        except SandboxError as error:
+            if name == "none" or str(error) in (no_space(), *obstacles):  # No sandbox's own fault.
+                raise
+            obstacles.append(str(error))
+    raise SandboxError("\n".join([*obstacles, WITHOUT]))
 
 
 def capacity(sandbox: Sandbox) -> int:

@@ -16,8 +16,6 @@ from fairtrial.sandbox.translation import NOBODY, Places, order_for, result_of
 from fairtrial.sandbox.view import mask, standard_view
 from fairtrial.sandbox.warm import Workers, can_be_warm
 
-WITHOUT = "Or pass --sandbox none, which lets the code under test reach your files and network."
-
 APPARMOR = """\
 AppArmor forbids it user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap:
   echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' \\
@@ -33,23 +31,20 @@ SWITCHES = {"user/max_user_namespaces": 15000, "kernel/unprivileged_userns_clone
 
 
 def not_linux() -> SandboxError:
-    return SandboxError(
-        "The sandbox needs bubblewrap, which runs only on Linux. "
-        f"On macOS, run fairtrial in a Linux virtual machine.\n{WITHOUT}"
-    )
+    return SandboxError("The sandbox bubblewrap runs only on Linux.")
 
 
 def not_installed() -> SandboxError:
     return SandboxError(
-        "The sandbox needs bubblewrap, which is not installed. Install it with "
-        f"`sudo apt-get install bubblewrap` (or dnf, pacman, apk).\n{WITHOUT}"
+        "The sandbox bubblewrap is not installed. Install it with "
+        "`sudo apt-get install bubblewrap` (or dnf, pacman, apk)."
     )
 
 
 def refused(complaint: str, root: Path = Path("/")) -> SandboxError:
     if complaint == no_space():
         return SandboxError(complaint)
-    return SandboxError(f"bubblewrap does not work here ({complaint}).\n{_fix(root)}\n{WITHOUT}")
+    return SandboxError(f"bubblewrap does not work here ({complaint}).\n{_fix(root)}")
 
 
 def _fix(root: Path) -> str:

@@ -1,4 +1,4 @@
-"""What both sandboxes share: starting a launcher, handing it a job, and reading its report."""
+"""What all sandboxes share: starting a launcher, handing it a job, and reading its report."""
 
 import errno
 import marshal
@@ -66,6 +66,9 @@ class LaunchingSandbox(ABC):
     def _wrapper(self, job: Job, folder: Path, base: Path | None) -> list[str]:
         """The start of the command line, which the launcher's own follows."""
 
+    def _order(self, job: Job, folder: Path, base: Path | None) -> LaunchSpec:
+        return order_for(job, self._places(folder, base), self._environment(job))
+
     @property
     def closed(self) -> bool:
         return self._closed
@@ -88,7 +91,7 @@ class LaunchingSandbox(ABC):
             raise SandboxError(f"the workspace's base {base} is not a folder")
         try:
             with scratch.job_folder() as folder:
-                order = order_for(job, self._places(folder, base), self._environment(job))
+                order = self._order(job, folder, base)
                 watch = MachineWatch()
                 report = self._launch(self._wrapper(job, folder, base), order)
                 result = result_of(job, report, watch.fault(job, report))

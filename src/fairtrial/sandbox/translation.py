@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, cast
 
 from fairtrial.core.errors import SandboxError
@@ -40,6 +41,13 @@ class Places:
             return text.encode("utf-8", "surrogateescape")
         except UnicodeEncodeError:
             return encode(text)
+
+
+def real_places(folder: Path, base: Path | None) -> Places:
+    """For a job that sees its scratch folder where it lies."""
+    own = (str(folder / name) for name in ("", "workspace", "home", "aside", "tmp"))
+    scratch, workspace, home, aside, tmp = own
+    return Places(scratch, workspace, home, aside, tmp, str(base) if base else None, False)
 
 
 def order_for(job: Job, places: Places, inherited: Mapping[str, str]) -> LaunchSpec:
@@ -88,6 +96,7 @@ def result_of(job: Job, report: LaunchResult, machine_fault: str | None) -> JobR
         not_kept=report.not_kept,
         machine_fault=machine_fault,
         stopped=report.stopped,
+        lacked=report.lacked,
         traces=Traces(
             {path: file_of(entry) for path, entry in sorted(report.traces.items())},
             report.deeds,

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairtrial.core.job import Job
 from fairtrial.sandbox.launching import LaunchingSandbox
 from fairtrial.sandbox.tools import certificate_variables, locate, toolchain_variables
-from fairtrial.sandbox.translation import NOBODY, Places
+from fairtrial.sandbox.translation import NOBODY, Places, real_places
 
 
 class Unconfined(LaunchingSandbox):
@@ -19,9 +19,7 @@ class Unconfined(LaunchingSandbox):
         self._variables = toolchain_variables() | certificate_variables()
 
     def _places(self, folder: Path, base: Path | None) -> Places:
-        own = (str(folder / name) for name in ("", "workspace", "home", "aside", "tmp"))
-        scratch, workspace, home, aside, tmp = own
-        return Places(scratch, workspace, home, aside, tmp, str(base) if base else None, False)
+        return real_places(folder, base)
 
     def _environment(self, job: Job) -> Mapping[str, str]:
         return self._variables

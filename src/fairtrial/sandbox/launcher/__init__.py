@@ -12,4 +12,5 @@ MODULES = (
 )
 """Each imports only those before it."""
 
+WALLED_MODULES = (*MODULES, "landlock", "sentry", "walls")
 WORKER_MODULES = (*MODULES, "namespaces", "template", "worker")

@@ -7,7 +7,10 @@ PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER = 4, 24, 36
 CLONE_NEWNS = 0x20000
 MS_RDONLY, MS_NOSUID, MS_NODEV, MS_NOEXEC, MS_REMOUNT, MS_BIND = 1, 2, 4, 8, 32, 4096
 READ_ONLY = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NOEXEC
-CAPABILITY_VERSION_3, CAP_DAC_READ_SEARCH = 0x20080522, 2
+PR_CAP_AMBIENT, AMBIENT_RAISE = 47, 2
+PR_SET_SECUREBITS, NO_SETUID_FIXUP = 28, 4
+CAPABILITY_VERSION_3, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 0x20080522, 1, 2
+CAP_SETPCAP = 8
 KEYCTL_BY_MACHINE, KEYCTL_JOIN_SESSION_KEYRING = {"x86_64": 250, "aarch64": 219}, 1
 
 
@@ -55,6 +58,25 @@ class Kernel:
         bounded = self._leave_nothing_to_inherit()
         dropped = (bounded and self._hold_only(1 << CAP_DAC_READ_SEARCH)) or self._hold_only(0)
         if not dropped or not self._prctl(PR_SET_DUMPABLE, 0):
+            raise OSError(ctypes.get_errno(), "cannot drop privileges")
+
+    def disarm(self, user: int | None) -> None:
+        """Give up every capability, in a process that can gain no new privileges.
+
+        Root may become another `user`, who can still pass through root's folders to the job's own.
+        """
+        kept = 0 if user is None else 1 << CAP_DAC_OVERRIDE
+        if user is not None:
+            self._prctl(PR_SET_SECUREBITS, NO_SETUID_FIXUP)
+            os.setgroups([])
+            os.setgid(user)
+            os.setuid(user)
+            self._sets[0] = self._sets[1] = kept | 1 << CAP_SETPCAP
+            self._sets[2] = kept  # Inheritable, which it cannot become once the bounds are empty.
+            self._libc.capset(self._header, self._sets)
+            self._libc.prctl(PR_CAP_AMBIENT, AMBIENT_RAISE, CAP_DAC_OVERRIDE, 0, 0)
+        self._leave_nothing_to_inherit()
+        if not self._hold_only(kept):
             raise OSError(ctypes.get_errno(), "cannot drop privileges")
 
     def _leave_nothing_to_inherit(self) -> bool:

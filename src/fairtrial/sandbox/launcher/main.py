@@ -17,12 +17,12 @@ OVERLAY_FROM = 2000
 """Smaller bases are copied, since an overlay refuses to rename the folders of its base."""
 
 
-def main(fields: dict[str, object]) -> None:
+def main(fields: dict[str, object], kind: type[Executed] = Executed) -> None:
     order = LaunchSpec()
     vars(order).update(fields)
     try:
         try:
-            report = carry_out(order)
+            report = carry_out(order, kind)
         except (OSError, ValueError) as error:
             report = LaunchResult()
             report.fault = str(error)
@@ -35,16 +35,18 @@ def main(fields: dict[str, object]) -> None:
     os._exit(0)
 
 
-def carry_out(order: LaunchSpec) -> LaunchResult:
+def carry_out(order: LaunchSpec, kind: type[Executed] = Executed) -> LaunchResult:
     os.umask(0o022)
     _prepare(order)
-    return supervise(order, Executed(order.channel))
+    return supervise(order, kind(order.channel))
 
 
 def supervise(order: LaunchSpec, program: Program) -> LaunchResult:
     """Run the program in folders that are laid, and read back what it left."""
+    program.arrange(order)
     before = snapshot(order.workspace) if order.track_changes else {}
     report = Supervisor(order, program).run()
+    report.lacked = program.lacked()
     if order.track_changes:
         layer = order.layers[order.workspace]
         if not report_changes(report, before, order.workspace, layer, order.base):
@@ -65,6 +67,8 @@ def _prepare(order: LaunchSpec) -> None:
     kernel = Kernel() if sys.platform == "linux" else None
     if order.base and not (kernel and _overlay(kernel, order, order.base)):
         copy(order.base, order.workspace)
+        for path in order.left_out:
+            remove(f"{order.workspace}/{path}")
     for folder, layer in order.layers.items():
         lay(folder, layer)
     if kernel and order.confined:

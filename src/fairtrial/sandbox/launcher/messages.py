@@ -29,6 +29,8 @@ class LaunchSpec:
     """Whether the scratch is a file system of its own, which knows how full it is."""
     workspace: str
     base: str | None
+    left_out: tuple[str, ...] = ()
+    """The hidden paths in the base, where no mount masks them."""
     layers: dict[str, Layer]
     """The files to write, by folder."""
     collect: list[tuple[str, str]]
@@ -44,6 +46,8 @@ class LaunchSpec:
     cues: list[list[str]] | None = None
     log_cues: tuple[str, str, list[list[str]]] | None = None
     """With a folder and a path in it."""
+    walls: dict[str, object]
+    """The attributes of `walls.Walls`, under Landlock or Seatbelt."""
 
 
 class LaunchResult:
@@ -54,6 +58,7 @@ class LaunchResult:
         """The exit code, or the negated signal. None if the launcher stopped the program."""
         self.exceeded: str | None = None
         self.stopped = False
+        self.lacked: str | None = None
         self.stdout = self.stderr = self.channel = b""
         self.collected: list[bytes | None] = []
         self.changes: Layer = {}

@@ -28,6 +28,12 @@ class Program:
         self.unreaped_cpu = 0.0
         """Its CPU time, if it is not the launcher's child."""
 
+    def arrange(self, order: LaunchSpec) -> None:
+        """The last changes to its folders, which do not count as its own."""
+
+    def lacked(self) -> str | None:
+        return None
+
     def start(self, order: LaunchSpec) -> None:
         raise NotImplementedError
 
@@ -46,6 +52,7 @@ class Executed(Program):
         self.wakeup = _pipe_of_signals()
         self._pid = os.fork()
         if not self._pid:
+            self._enter()
             _become(order, self.far_ends)
         for descriptor in self.far_ends:
             os.close(descriptor)
@@ -61,6 +68,9 @@ class Executed(Program):
     def end(self) -> None:
         self.census.kill_all()
         self._reap(0)
+
+    def _enter(self) -> None:
+        """In the child, before it becomes the program."""
 
     def _reap(self, options: int) -> None:
         try:
