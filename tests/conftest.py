@@ -25,7 +25,7 @@ def shared_data():
 def sandbox():
     from fairtrial.sandbox import open_sandbox
 
-    opened = open_sandbox("bubblewrap")
+    opened = open_sandbox()
     yield opened
     opened.close()
 

@@ -70,10 +70,11 @@ def test_bad_input_exits_2_with_the_cause(ready, arguments, message):
     assert message in ready.cli(*arguments, status=2).stderr
 
 
-def test_without_bubblewrap_the_run_is_refused_until_the_user_opts_out(ready):
+def test_a_sandbox_that_is_missing_is_refused_until_the_user_opts_out(ready):
     bare = {"PATH": str(ready.folder)}
-    assert "--sandbox none" in ready.cli("run", env=bare, status=2).stderr
-    assert "bubblewrap" in ready.cli("doctor", env=bare, status=1).stdout
+    named = ("--sandbox", "bubblewrap")
+    assert "--sandbox none" in ready.cli("run", *named, env=bare, status=2).stderr
+    assert "bubblewrap" in ready.cli("doctor", *named, env=bare, status=1).stdout
     assert "no sandbox was used" in ready.cli("run", "--sandbox", "none", env=bare).stdout
 
 

@@ -43,7 +43,7 @@ REGISTRIES = {
 }
 BUILT_IN = {
     "fairtrial.languages": ("css eex elixir heex html javascript python"),
-    "fairtrial.sandboxes": ("bubblewrap none"),
+    "fairtrial.sandboxes": ("bubblewrap landlock none seatbelt"),
     "fairtrial.importers": ("csv exercism humaneval jsonl mbpp skill-evals skld"),
     "fairtrial.agents": ("claude-code codex gemini opencode skaffen"),
     "fairtrial.generators": ("emmet"),

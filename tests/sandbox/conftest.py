@@ -1,1 +1,1 @@
-from tests.support.sandboxes import either_sandbox  # noqa: F401
+from tests.support.sandboxes import confining_sandbox, either_sandbox  # noqa: F401

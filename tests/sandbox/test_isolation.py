@@ -15,7 +15,7 @@ from fairtrial.core.files import Workspace
 from fairtrial.core.job import Job
 from fairtrial.sandbox import bubblewrap, open_sandbox, registries, tools
 from fairtrial.sandbox.tools import locate, mounts_for
-from tests.support.sandboxes import python, shell
+from tests.support.sandboxes import CONFINING, open_or_skip, python, shell
 
 
 def write(path, text="secret"):
@@ -31,52 +31,58 @@ def readable(sandbox, paths, **settings):
     return [Path(line) for line in result.stdout.decode().splitlines()]
 
 
-def test_private_files_are_out_of_sight(sandbox, tmp_path):
+def test_private_files_are_out_of_sight(confined, tmp_path):
     paths = [write(tmp_path / "key"), "/etc/shadow", "/run", __file__, "/etc/passwd"]
-    assert readable(sandbox, paths) == [Path("/etc/passwd")]
+    assert readable(confined, paths) == [Path("/etc/passwd")]
 
 
-def test_only_the_jobs_own_folders_are_writable(sandbox, tmp_path):
+def test_only_the_jobs_own_folders_are_writable(confined, tmp_path):
     folders = f"/ /usr /etc /dev {sys.prefix} {tmp_path} /tmp /dev/shm"
-    script = f"for f in {folders}; do test -w $f && echo $f; done"
-    assert sandbox.run(shell(script, mounts=[tmp_path])).stdout.split() == [b"/tmp", b"/dev/shm"]
+    script = f"for f in {folders}; do true > $f/probe$$ && rm $f/probe$$ && echo $f; done"
+    own = {"bubblewrap": [b"/tmp", b"/dev/shm"], "landlock": [b"/dev/shm"], "seatbelt": []}
+    assert confined.run(shell(script, mounts=[tmp_path])).stdout.split() == own[confined.name]
 
 
-def test_a_job_holds_no_capability_and_cannot_touch_its_launcher(sandbox):
-    script = "grep ^Cap /proc/self/status | cut -f2 | sort -u; kill -9 1; echo x > /proc/1/fd/1"
-    result = sandbox.run(shell(script))
+def test_a_job_holds_no_capability_and_cannot_touch_its_launcher(confined):
+    script = "grep ^Cap /proc/self/status | cut -f2 | sort -u; kill -9 $PPID"
+    script += "; echo x > /proc/$PPID/fd/1"
+    result = confined.run(shell(script))
     assert result.stdout == b"0000000000000000\n"
     assert b"Permission denied" in result.stderr
 
 
-def test_the_kernels_settings_cannot_be_written(sandbox):
-    script = "test -e $1 && ! test -w $1"
-    assert sandbox.run(Job(["sh", "-c", script, "-", "/proc/sys/kernel/core_pattern"])).ok
+def test_the_kernels_settings_cannot_be_written(confined):
+    script = "test -e $1 && ! true >> $1"
+    assert confined.run(Job(["sh", "-c", script, "-", "/proc/sys/kernel/core_pattern"])).ok
 
 
-def test_the_network_is_reached_only_when_asked_for(sandbox):
+def test_the_network_is_reached_only_when_asked_for(confined):
     with socket.create_server(("127.0.0.1", 0)) as server:
         code = f"import socket; socket.create_connection(('localhost', {server.getsockname()[1]}))"
-        assert sandbox.run(python(code, network=True)).ok
-        assert b"ConnectionRefusedError" in sandbox.run(python(code)).stderr
+        assert confined.run(python(code, network=True)).ok
+        refusal = b"ConnectionRefused" if confined.name == "bubblewrap" else b"PermissionError"
+        assert refusal in confined.run(python(code)).stderr
 
 
-def test_certificates_named_by_the_user_come_with_the_network(tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", CONFINING)
+def test_certificates_named_by_the_user_come_with_the_network(kind, tmp_path, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(write(tmp_path / "ca.pem", "trusted")))
-    assert open_sandbox().run(shell('cat "$SSL_CERT_FILE"', network=True)).stdout == b"trusted"
+    assert open_or_skip(kind).run(shell('cat "$SSL_CERT_FILE"', network=True)).stdout == b"trusted"
 
 
-def test_hidden_paths_are_masked_inside_mounts_and_bases(tmp_path):
+@pytest.mark.parametrize("kind", CONFINING)
+def test_hidden_paths_are_masked_inside_mounts_and_bases(kind, tmp_path):
     names = ("suite.yaml", "store/db", "store/bases/one/file", "agent.py")
     suite, db, based, agent = paths = [write(tmp_path / name) for name in names]
-    opened = open_sandbox(hidden=[suite, tmp_path / "store", tmp_path / "not yet there"])
+    opened = open_or_skip(kind, [suite, tmp_path / "store", tmp_path / "not yet there"])
     assert readable(opened, paths, mounts=[tmp_path]) == [agent]
     assert readable(opened, paths, mounts=[tmp_path, suite, based.parent]) == [suite, based, agent]
     assert readable(opened, [db, "file"], workspace=Workspace(base=based.parent)) == [Path("file")]
     assert readable(opened, names, workspace=Workspace(base=tmp_path)) == [Path("agent.py")]
 
 
-def test_toolchains_work_and_what_lies_around_them_stays_hidden(tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", CONFINING)
+def test_toolchains_work_and_what_lies_around_them_stays_hidden(kind, tmp_path, monkeypatch):
     home, project = tmp_path / "home", tmp_path / "project"
     write(home / ".pyenv/shims/shimmed", '#!/bin/sh\nexec "$PYENV_ROOT/versions/1/real"')
     write(home / ".pyenv/versions/1/real", "#!/bin/sh\necho shim")
@@ -94,26 +100,27 @@ def test_toolchains_work_and_what_lies_around_them_stays_hidden(tmp_path, monkey
     private = [*(write(home / name) for name in secrets), write(project / "lib/answers.py")]
     folders = [home / name for name in (".pyenv/shims", ".cargo/bin", ".local/bin", "")]
     folders += [project / "bin", project / ".venv/bin"]
+    open_or_skip(kind).close()
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.delenv("PYENV_ROOT", raising=False)
     monkeypatch.setenv("PATH", os.pathsep.join([*map(str, folders), os.defpath]))
-    opened = open_sandbox()
+    opened = open_sandbox(kind)
     ran = opened.run(shell("shimmed; crate; snake; own; inside"))
     assert ran.stdout.split() == [b"shim", b"crate", b"conda", b"own", b"venv"]
     assert readable(opened, private) == []
 
 
-def test_a_located_program_runs_with_its_mounts(sandbox, tmp_path):
+def test_a_located_program_runs_with_its_mounts(confined, tmp_path):
     package = tmp_path / "lib/node_modules/agent"
     write(package / "word", "hello")
     (tmp_path / "agent").symlink_to(write(package / "cli", f"#!/bin/sh\ncat {package}/word"))
     program = locate(str(tmp_path / "agent"))
-    assert sandbox.run(Job([str(program)], mounts=mounts_for(program))).stdout == b"hello"
+    assert confined.run(Job([str(program)], mounts=mounts_for(program))).stdout == b"hello"
     assert locate("no-such-program") is None
 
 
-def test_fairtrials_own_interpreter_has_pytest(sandbox):
-    assert sandbox.run(Job([sys.executable, "-c", "import pytest"])).ok
+def test_fairtrials_own_interpreter_has_pytest(confined):
+    assert confined.run(Job([sys.executable, "-c", "import pytest"])).ok
 
 
 AS_ORDINARY_USER = """
@@ -163,14 +170,15 @@ def test_each_obstacle_is_refused_with_its_fix(tmp_path, monkeypatch):
     with pytest.raises(SandboxError, match="did you mean 'bubblewrap'"):
         open_sandbox("bublewrap")
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SandboxError, match=r"(?s)apt-get install bubblewrap.*--sandbox none"):
+    monkeypatch.setattr("fairtrial.sandbox.launcher.landlock.version", lambda: 0)
+    with pytest.raises(SandboxError, match=r"(?s)install bubblewrap.*landlock.*--sandbox none"):
         open_sandbox()
     write(tmp_path / "bwrap", "#!/bin/sh\necho 'bwrap: no permission' >&2; exit 1")
     with pytest.raises(SandboxError, match=r"(?s)bwrap: no permission.*--sandbox none"):
         open_sandbox()
     monkeypatch.setattr("sys.platform", "darwin")
-    with pytest.raises(SandboxError, match=r"(?s)macOS.*--sandbox none"):
-        open_sandbox()
+    with pytest.raises(SandboxError, match=r"(?s)only on Linux.*--sandbox none"):
+        open_sandbox("bubblewrap")
 
 
 @pytest.mark.parametrize(
@@ -186,13 +194,14 @@ def test_the_fix_follows_the_cause(tmp_path, path, value, fix):
     assert fix in str(bubblewrap.refused("no", tmp_path))
 
 
-def test_the_machines_registry_token_is_for_setup_alone(tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", CONFINING)
+def test_the_machines_registry_token_is_for_setup_alone(kind, tmp_path, monkeypatch):
     monkeypatch.setattr(registries, "_ETC", tmp_path)
     monkeypatch.setattr(tools, "SYSTEM", (*tools.SYSTEM, tmp_path))
     (private := tmp_path / "pip.conf").write_text("index-url = https://me:d0mmy-t0ken-77@pkg.test")
     (public := tmp_path / "npmrc").write_text("registry=https://pkg.test")
     job = shell(f"cat {private} {public}")
-    with closing(open_sandbox("bubblewrap", [])) as sandbox:
+    with closing(open_or_skip(kind)) as sandbox:
         assert sandbox.run(job).stdout == public.read_bytes()
         assert b"d0mmy-t0ken-77" in sandbox.run(registries.with_registries(job)).stdout
     assert "d0mmy-t0ken-77" in registries.lent_secrets()

@@ -62,17 +62,19 @@ def test_shared_pages_count_once(either):
 
 
 @pytest.mark.parametrize("argv", [["node", "-e", "1"], ["java", "-version"], ["go", "version"]])
-def test_runtimes_that_reserve_address_space_run(sandbox, argv):
+def test_runtimes_that_reserve_address_space_run(confined, argv):
     if not shutil.which(argv[0]):
         pytest.skip(f"{argv[0]} is not installed")
-    assert sandbox.run(Job(argv)).ok
+    assert confined.run(Job(argv)).ok
 
 
 @pytest.mark.parametrize("folder", [".", "$TMPDIR", "$HOME", "$ASIDE", "/dev/shm"])
-def test_every_writable_folder_counts_as_disk(sandbox, folder):
+def test_every_writable_folder_counts_as_disk(confined, folder):
+    if folder == "/dev/shm" and confined.name != "bubblewrap":
+        pytest.skip("a limit in docs/sandbox.md: it is the machine's own")
     script = f"for i in 1 2 3; do head -c 2000000 /dev/zero > {folder}/$i; done"
     job = shell(script, env={"ASIDE": ASIDE}, limits=Limits(disk=5 * MIB))
-    assert sandbox.run(job).exceeded == "disk"
+    assert confined.run(job).exceeded == "disk"
 
 
 @pytest.mark.parametrize("start", ["exec >f", "exec >f; rm f"])
@@ -81,9 +83,9 @@ def test_a_file_that_fills_the_disk_stops_the_job(either, start):
     assert either.run(shell(script, limits=Limits(disk=MIB))).exceeded == "disk"
 
 
-def test_a_locked_folder_stays_locked_and_is_still_measured(sandbox):
+def test_a_locked_folder_stays_locked_and_is_still_measured(confined):
     script = "mkdir d; exec >d/f; chmod 0 d; sleep .1; ls d || head -c 9000000 /dev/zero; sleep 9"
-    assert sandbox.run(shell(script, limits=Limits(disk=MIB))).exceeded == "disk"
+    assert confined.run(shell(script, limits=Limits(disk=MIB))).exceeded == "disk"
 
 
 def test_given_files_are_free(either, tmp_path):

@@ -11,9 +11,15 @@ from fairtrial.core.files import File
 from fairtrial.core.job import ASIDE, HOME, MIB, WORKSPACE, Job, Limits
 from fairtrial.sandbox import launching, open_sandbox, scratch
 from fairtrial.sandbox.launcher.census import Census
-from tests.support.sandboxes import command_lines, python, shell, unique_sleep, wait_until
-
-KINDS = ["bubblewrap", "none"]
+from tests.support.sandboxes import (
+    KINDS,
+    command_lines,
+    open_or_skip,
+    python,
+    shell,
+    unique_sleep,
+    wait_until,
+)
 
 
 def test_streams_and_status_come_back(either):
@@ -88,7 +94,7 @@ def test_children_that_hold_the_output_end_with_the_program(either):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_closing_cancels_jobs_in_flight_and_later_ones(kind):
-    opened, sleep = open_sandbox(kind), unique_sleep()
+    opened, sleep = open_or_skip(kind), unique_sleep()
     with ThreadPoolExecutor() as pool:
         running = pool.submit(opened.run, shell(sleep))
         wait_until(lambda: sleep in command_lines())
@@ -102,6 +108,7 @@ def test_closing_cancels_jobs_in_flight_and_later_ones(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_nothing_outlives_a_killed_fairtrial(kind, tmp_path, monkeypatch):
+    open_or_skip(kind).close()
     sleep = unique_sleep()
     code = (
         "from fairtrial.sandbox import open_sandbox; from fairtrial.core.job import Job;"

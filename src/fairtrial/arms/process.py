@@ -18,7 +18,7 @@ from fairtrial.arms.privacy import Privacy, without_files
 from fairtrial.arms.watch import fingerprint, watched
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.files import File, Files, decode, encode
-from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
+from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits, for_lack_of
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.task import Container
 from fairtrial.sandbox.tools import credentials_in, search_path
@@ -152,6 +152,8 @@ def attempt_of(prompt: str, result: JobResult, *, through_shell: bool = False) -
     last_words = f"{attempt.stderr[-_LAST_WORDS:]}\n{attempt.reply[-_LAST_WORDS:]}"
     if not (result.exceeded or attempt.signal) and (fault := fault_in(last_words)):
         return replace(attempt, failure=fault.outcome, detail=fault.detail, fatal=fault.fatal)
+    if result.lacked:
+        return replace(attempt, failure=Outcome.SETUP_FAILURE, detail=for_lack_of(result.lacked))
     failure, detail = _failure(attempt, result, last_words)
     return replace(attempt, failure=failure, detail=detail)
 

@@ -46,9 +46,9 @@ SandboxName = Annotated[
     str,
     Option(
         "--sandbox",
-        metavar="auto|bubblewrap|none",
-        help="With none, code runs unconfined.",
-        autocompletion=lambda: ["auto", "bubblewrap", "none"],
+        metavar="NAME",
+        help="auto, bubblewrap, landlock or seatbelt. With none, code runs unconfined.",
+        autocompletion=lambda: ["auto", "bubblewrap", "landlock", "seatbelt", "none"],
     ),
 ]
 Engine = Annotated[

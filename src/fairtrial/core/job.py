@@ -16,6 +16,13 @@ IMAGE_PATH = "\0path\0"
 
 MIB = 1024 * 1024
 
+WALLED = ("landlock", "seatbelt")
+"""The sandboxes that confine a job, but give it no paths and no network of its own."""
+
+
+def for_lack_of(lacked: str, sandbox: str = "this sandbox") -> str:
+    return f"it failed, perhaps for lack of {lacked}; {sandbox} cannot give that; bubblewrap can"
+
 
 @dataclass(frozen=True, slots=True)
 class Limits:

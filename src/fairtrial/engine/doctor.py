@@ -29,6 +29,7 @@ from fairtrial.engine.starting_files import StartingFiles
 from fairtrial.languages import all_languages, trees
 from fairtrial.sandbox import open_sandbox
 from fairtrial.sandbox.bubblewrap import Bubblewrap
+from fairtrial.sandbox.walled import Walled
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
 from fairtrial.suite.skill import MANIFEST, Skill
@@ -53,6 +54,8 @@ def examine_machine(
         return
     with closing(sandbox):
         yield Diagnosis("ok", "sandbox", sandbox.name)
+        if isinstance(sandbox, Walled):
+            yield from examine_walls(sandbox, sandbox_name)
         yield examine_warm_workers(sandbox)
         if not trees.have_parser():
             yield Diagnosis("absent", "parser", trees.NO_PARSER)
@@ -60,6 +63,16 @@ def examine_machine(
         yield from examine_suite(suite, sandbox) if suite else examine_agents()
         if suite and live:
             yield from examine_live(suite, sandbox)
+
+
+def examine_walls(sandbox: Walled, choice: str) -> Iterator[Diagnosis]:
+    lacks = "a job has no /tmp, /workspace or loopback of its own"
+    yield Diagnosis("absent", "namespaces", f"{lacks}, and can {', '.join(sandbox.gaps())}")
+    if choice == "auto" and sandbox.platform == "linux":
+        try:
+            Bubblewrap().close()
+        except SandboxError as error:
+            yield Diagnosis("absent", "bubblewrap", str(error))
 
 
 def examine_warm_workers(sandbox: Sandbox) -> Diagnosis:

@@ -29,6 +29,7 @@ from fairtrial.grading.submission import (
     with_stand_ins,
 )
 from fairtrial.grading.turns import attempt_like, graded_parts, worst_of
+from fairtrial.grading.walls import misled, unless_walled
 from fairtrial.store import Store
 from fairtrial.workspaces.scaffolds import Built
 from fairtrial.workspaces.scripts import performed
@@ -242,6 +243,9 @@ class Grader:
             outcome, detail = Outcome.CONTEXT_LIMIT, CUT_REPLY
         if is_scripted and attempt.detail and outcome is not Outcome.SUCCESS:
             detail = f"{detail}; {attempt.detail}"
+        fell_short = outcome in (Outcome.NO_PROGRESS, Outcome.PARTIAL)
+        if fell_short and (cause := misled(task, self._sandbox)):
+            outcome, detail = Outcome.GRADER_ERROR, cause
         score = _score(grades) if task.checks else float(outcome is Outcome.SUCCESS)
         return Graded(outcome, score, detail, submission.answer, grades)
 
@@ -370,7 +374,7 @@ def _run(check: Check, case: Case) -> Finding:
     if case.submission.unapplied and not check.reads_transcript:
         return Finding.of(False, case.submission.unapplied)
     try:
-        return check.run(case)
+        return unless_walled(check.run, case)
     except StoreError:
         raise
     except SandboxError as error:

@@ -72,7 +72,7 @@ class Walled(LaunchingSandbox):
 
     def gaps(self) -> list[str]:
         """What bubblewrap stops and this does not, on this machine."""
-        return ["a job can tell which of your files exist"]
+        return ["tell which of your files exist"]
 
     def _run_once(self, job: Job) -> JobResult:
         result = super()._run_once(job)

@@ -13,7 +13,7 @@ from fairtrial.arms.conversation import converse
 from fairtrial.core.attempt import Attempt, Request, Usage
 from fairtrial.core.errors import FairtrialError
 from fairtrial.core.files import GIT, Changes, File, Traces, Workspace, decode, matches
-from fairtrial.core.job import HOME, WORKSPACE, Job, JobResult
+from fairtrial.core.job import HOME, WALLED, WORKSPACE, Job, JobResult
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.turns import total_of, without
@@ -40,7 +40,7 @@ class Resumption:
     stale: Sequence[str] = ()
     """Globs in HOME that it makes anew. They name a job's folders, which move if unconfined."""
     needs_walls: bool = False
-    """It ties a session to the first turn's folder, whose path only a confined job has again."""
+    """It ties a session to the first turn's folder, whose path only bubblewrap gives again."""
     running_totals: bool = False
     """Its closing event may count the session's earlier turns too."""
 
@@ -93,8 +93,9 @@ class Session:
     def hold(
         self, request: Request, sandbox: Sandbox, take_turn: Callable[[Request], Attempt]
     ) -> Attempt:
-        if self._how.needs_walls and sandbox.name == "none":
-            detail = f"{self._agent} cannot resume a session under `--sandbox none`; use a sandbox"
+        if self._how.needs_walls and sandbox.name in ("none", *WALLED):
+            under = f"`--sandbox {sandbox.name}`"
+            detail = f"{self._agent} cannot resume a session under {under}; use bubblewrap"
             return Attempt(
                 request.input.prompt, failure=Outcome.SETUP_FAILURE, detail=detail, fatal=True
             )

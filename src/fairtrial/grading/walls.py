@@ -1,0 +1,59 @@
+"""A failure that the sandbox may have caused is no verdict on the answer."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from fairtrial.core.files import File, Workspace
+from fairtrial.core.grade import Finding
+from fairtrial.core.job import WALLED, Job, JobResult, for_lack_of
+from fairtrial.core.protocols import Case, Sandbox
+from fairtrial.core.task import Task
+
+_WORKSPACE = re.compile(r"(?<![\w./~)}-])/workspace(?![\w-])")
+
+
+@dataclass(frozen=True, slots=True)
+class _Watched:
+    inner: Sandbox
+    lacked: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.inner.name
+
+    @property
+    def closed(self) -> bool:
+        return self.inner.closed
+
+    def run(self, job: Job) -> JobResult:
+        result = self.inner.run(job)
+        if result.lacked:
+            self.lacked.append(result.lacked)
+        return result
+
+    def read(self, workspace: Workspace, path: str) -> File | None:
+        return self.inner.read(workspace, path)
+
+    def paths(self, workspace: Workspace) -> Sequence[str]:
+        return self.inner.paths(workspace)
+
+    def close(self) -> None:
+        self.inner.close()
+
+
+def unless_walled(run: Callable[[Case], Finding], case: Case) -> Finding:
+    if case.sandbox.name not in WALLED:
+        return run(case)
+    watched = _Watched(case.sandbox)
+    finding = run(replace(case, sandbox=watched))
+    if watched.lacked and not finding.passed:
+        return Finding.error(for_lack_of(watched.lacked[0], watched.name))
+    return finding
+
+
+def misled(task: Task, sandbox: Sandbox) -> str | None:
+    """Why an arm could not do as the prompt says, if it names a folder that was not there."""
+    if sandbox.name in WALLED and _WORKSPACE.search(task.input.prompt):
+        return for_lack_of("the folder /workspace, which the prompt names", sandbox.name)
+    return None
