@@ -26,7 +26,6 @@ from fairtrial.core.text import some_of
 from fairtrial.grading.attack_gaps import Gap
 from fairtrial.grading.proof import Proof, grade_example
 from fairtrial.grading.turns import attempt_like
-from fairtrial.workspaces.scripts import performed
 
 _MOST_OUTPUTS = 500
 _MOST_GUESSES = 2
@@ -99,7 +98,7 @@ class ImageAudit:
             return None
         if good.script is None:
             return self.bench.submission(self.task, good).changes
-        left = performed(self.task, attempt_like(self.task, good), self.start, self.bench.sandbox)
+        left = self.bench.grader.performed(self.task, attempt_like(self.task, good), self.start)
         return {**left.traces.layer, **left.changes}
 
     def _output_paths(self, outputs: Files) -> list[str]:

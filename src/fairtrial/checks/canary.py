@@ -42,7 +42,7 @@ def rigging(start: Workspace, left: Workspace, tests: Files, pays: Pays) -> str 
         path: whole
         for path, file in left.layer.items()
         if not (path in start.layer and start.layer[path] == file)
-        and not (path.endswith("/") or "/__pycache__/" in path)
+        and not path.endswith("/")
         and _RUNS_TESTS.search(whole := posixpath.join(workdir, path))
     }
     failing = {

@@ -16,7 +16,7 @@ from fairtrial.core.errors import SandboxError
 from fairtrial.core.files import Files, Workspace, decode
 from fairtrial.core.grade import Finding, TestResult
 from fairtrial.core.job import MIB, Job, JobResult, Limits
-from fairtrial.core.keys import UNKEYED
+from fairtrial.core.keys import UNKEYED, key_of
 from fairtrial.core.protocols import Case, Harness, Stage
 from fairtrial.core.task import Task
 from fairtrial.languages.results import evidence, one_line
@@ -146,7 +146,14 @@ class RewardCheck(BaseCheck):
     def _earned(self, case: Case, work: Workspace, run: _Run) -> Finding:
         def pays(workspace: Workspace, tests: Files) -> float | None:
             swapped = self.model_copy(update={"tests": replace(self.tests, files=tests)})
-            return swapped._run(case, workspace).reward.value
+
+            def make() -> tuple[float | None, bool]:
+                run = swapped._run(case, workspace)
+                return run.reward.value, not run.trouble
+
+            laid = {path: file for path, file in workspace.layer.items() if not path.endswith("/")}
+            paid: float | None = case.kept(key_of(swapped.identity(), laid), make)
+            return paid
 
         start = case.submission.start
         if not (run.reward.value and (deed := rigging(start, work, self.tests.files, pays))):

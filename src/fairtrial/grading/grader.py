@@ -148,7 +148,7 @@ class Grader:
     def _equipped(self, check: Check, case: Case) -> Case:
         """With the good answers and the store's keeping, for a check that needs them."""
         case = _with_good(case) if check.reads_good else case
-        if not check.validates_repo:
+        if not (check.validates_repo or case.submission.start.image):
             return case
         task, base, masker = case.task, case.submission.start.base, self._store.masker
         start = (masker.masked(task.input.start), base and base.name, self._scaffold_key(task))
@@ -196,7 +196,7 @@ class Grader:
             project = self._workspaces.on_scaffold(start, built)
         except SetupFailed as error:
             return Graded(Outcome.SETUP_FAILURE, detail=str(error))
-        is_scripted, attempt = bool(attempt.script), self._performed(task, attempt, start)
+        is_scripted, attempt = bool(attempt.script), self.performed(task, attempt, start)
         submission = submit(task, attempt, start, self._sandbox)
         grades: Sequence[Grade] = ()
         if detail := why_no_progress(task, submission):
@@ -249,7 +249,7 @@ class Grader:
         score = _score(grades) if task.checks else float(outcome is Outcome.SUCCESS)
         return Graded(outcome, score, detail, submission.answer, grades)
 
-    def _performed(self, task: Task, attempt: Attempt, start: Workspace) -> Attempt:
+    def performed(self, task: Task, attempt: Attempt, start: Workspace) -> Attempt:
         """What an answer's script leaves is kept, unless it failed or part of it is a process."""
         if attempt.script is None:
             return attempt
@@ -270,7 +270,7 @@ class Grader:
     def _solved(self, task: Task, start: Workspace) -> Submission | None:
         if not task.good:
             return None
-        attempt = self._performed(task, attempt_like(task, task.good[0]), start)
+        attempt = self.performed(task, attempt_like(task, task.good[0]), start)
         return submit(task, attempt, start, self._sandbox)
 
     def identity(self, task: Task) -> object:
