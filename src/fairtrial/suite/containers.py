@@ -12,7 +12,7 @@ from fairtrial.core.files import File, Files
 from fairtrial.core.job import MIB
 from fairtrial.core.task import Container, Script
 from fairtrial.suite.reading import read_folder, refuse
-from fairtrial.suite.settings import Settings
+from fairtrial.suite.settings import OneOrMore, Settings
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([kmg])i?b?)?")
 _BASH = b"#!/usr/bin/env bash\n"
@@ -51,7 +51,7 @@ class ContainerSettings(Settings):
     env: Variables = Field(default_factory=dict, description="Added to the image's variables.")
     network: bool = Field(True, description="False takes the network from every arm.")
     memory: Size | None = Field(None, description="The most that an arm may use, such as 4G.")
-    without: tuple[ImagePath, ...] = Field((), description="Paths that no arm finds there.")
+    without: OneOrMore[ImagePath] = Field((), description="Paths that no arm finds there.")
 
     def with_keys_of(self, other: "ContainerSettings") -> "ContainerSettings":
         written = {key: getattr(other, key) for key in other.model_fields_set}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from fairtrial.suite.containers import Size, Variables
+from fairtrial.suite.containers import ImagePath, Size, Variables
 from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.importers.pool import Foreign
 from fairtrial.suite.reading import read_typed, refuse, shown
@@ -42,7 +42,7 @@ class Solution(Foreign):
 class Environment(Foreign):
     docker_image: str | None = None
     os: Annotated[str, BeforeValidator(lambda value: str(value).lower())] = "linux"
-    workdir: str | None = None
+    workdir: ImagePath | None = None
     env: Variables = Field(default_factory=dict)
     network_mode: _Network | None = None
     allow_internet: bool = True
