@@ -130,7 +130,9 @@ def test_the_solution_runs_once(project, image_base):
     solve = f"{SOLVE}; cat /proc/sys/kernel/random/uuid > /srv/mark"
     seen = []
     for edit in ("first", "second"):
-        test = f'echo "mark=$(cat /srv/mark) {edit}" > {REWARD}; [ -f /srv/mark ] || echo 0 > {REWARD}'
+        test = (
+            f'echo "mark=$(cat /srv/mark) {edit}" > {REWARD}; [ -f /srv/mark ] || echo 0 > {REWARD}'
+        )
         harbor_task(project, "one", test=test, solve=solve)
         harbor_suite(project)
         said = json.dumps(project.run()["warnings"])
