@@ -42,6 +42,16 @@ FILES = {
         f"{FAMILY}/challenges/{name}.json": json.dumps({"id": name, **CHALLENGE})
         for name in ("elixir-oban-worker-easy-01", "elixir-oban-worker-legendary-01")
     },
+    **{
+        f"tasks/sums/{name}": text
+        for name, text in {
+            "task.toml": "",
+            "instruction.md": "Add them.",
+            "tests/test.sh": "",
+            "environment/Dockerfile": "FROM scratch",
+            "environment/skills/sums/SKILL.md": SKILL.format("sums"),
+        }.items()
+    },
     "person.schema.json": '{"type": "object"}',
     "tickets.csv": "ticket_no,Ticket Text,text,customer,team,label\n7,Late,Late,Ada,cards,cards\n",
     "prompts/guided.txt": "Name the team.",
