@@ -4,13 +4,14 @@ import logging
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, Self
 from unicodedata import normalize
 
 from fairtrial.core.keys import UNKEYED
+from fairtrial.core.stay import Stay
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of an empty file
 
@@ -64,6 +65,8 @@ class File:
     """In an image, its user and group. None for the image's own user."""
     modified: int | None = field(default=None, kw_only=True, compare=False, metadata=UNKEYED)
     """In an image, when it was last written, in nanoseconds. Build tools go by it."""
+    twin: str | None = field(default=None, kw_only=True)
+    """In an image, the absolute path of another changed file to which it is a hard link."""
 
     @classmethod
     def of(cls, text: str) -> Self:
@@ -107,6 +110,11 @@ class Traces:
     running: Sequence[str] | None = field(default=None, kw_only=True)
     """In an image: the command lines of the processes that it left running."""
 
+    @property
+    def outside(self) -> Changes:
+        """In an image: what it changed beyond the working folder."""
+        return {path: file for path, file in self.layer.items() if path.startswith("/")}
+
     def __bool__(self) -> bool:
         return bool(self.layer or self.deeds or self.ignored or self.unseen or self.running)
 
@@ -128,6 +136,7 @@ class Image:
     workdir: str = "/"
     without: Sequence[str] = ()
     """Absolute paths that are gone before a job starts. That is no change of the job's."""
+    stay: Stay | None = field(default=None, compare=False, kw_only=True, metadata=UNKEYED)
 
     @property
     def folder(self) -> Path:
@@ -157,6 +166,18 @@ class Workspace:
 
     def with_changes(self, changes: Changes) -> "Workspace":
         return Workspace({**self.layer, **changes}, self.base, self.image)
+
+    def during(self, stay: Stay | None) -> "Workspace":
+        return replace(self, image=replace(self.image, stay=stay)) if self.image else self
+
+    def without_image(self) -> "Workspace":
+        """The working folder alone, for what only reads it or runs on this machine."""
+        if self.image is None:
+            return self
+        folder, workdir = self.image.folder, posixpath.join(self.image.workdir, "")
+        gone = (p.removeprefix(workdir) for p in self.image.without if p.startswith(workdir))
+        layer = {path: file for path, file in self.layer.items() if not path.startswith("/")}
+        return Workspace(dict.fromkeys(gone) | layer, folder if folder.is_dir() else None)
 
 
 def stays_inside(path: str) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from fairtrial.core.files import Changes, File, Traces, Workspace
+from fairtrial.core.stay import Stay
 from fairtrial.core.transcript import Transcript
 
 NO_JUDGE = "not run, as the suite sets no `judge`"
@@ -40,10 +41,12 @@ class Submission:
     earlier_replies: Sequence[str] = field(default=(), kw_only=True)
     """In a conversation, those before `reply`."""
     memo: Memo = field(default_factory=Memo, compare=False, repr=False, kw_only=True)
+    stay: Stay | None = field(default=None, compare=False, repr=False, kw_only=True)
+    """Set while the arm's container is alive. Jobs in `workspace` then run there."""
 
     @property
     def workspace(self) -> Workspace:
-        return self.start.with_changes({**self.traces.layer, **self.changes})
+        return self.start.with_changes({**self.traces.layer, **self.changes}).during(self.stay)
 
     def workspace_with(self, files: Changes) -> Workspace:
         """For a run of tests: the workspace with these in place of the arm's changed files.
@@ -51,6 +54,8 @@ class Submission:
         All is readable, or a wrong answer could close a file and be excluded as our fault.
         """
         laid = {**self.traces.layer, **files}
+        if self.start.image:  # Its modes and owners may be the very task.
+            return self.start.with_changes(laid).during(self.stay)
         return self.start.with_changes({path: _readable(file) for path, file in laid.items()})
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from fairtrial.core.files import Workspace
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Cell, Graded, Plan, Run, Slot
+from fairtrial.core.stay import Stay
 from fairtrial.core.task import Task
 from fairtrial.core.threads import KeyedLock, for_each
 from fairtrial.engine.asking import ArmAsker, DispatchContext, analyse, with_judge
@@ -187,15 +188,20 @@ class Runner:
         self, run: Run, planned: PlannedCell, instead: Attempt | None
     ) -> tuple[Attempt, Graded] | None:
         """`instead` takes the place of a dispatch."""
-        with self._same_key(planned.key or planned.slot):
+        with Stay() as stay, ExitStack() as same_key:
+            same_key.enter_context(self._same_key(planned.key or planned.slot))
             number = planned.stored if instead else attempt_for(planned, self._store)
-            stored = self._store.attempt(number) if number else self._dispatch(planned, instead)
-        if stored is None:
-            return None
-        self._store.pin_attempt(
-            run, Cell(planned.slot, stored.id, bool(number), planned.second_try)
-        )
-        graded = self._grade(run, planned.task, stored)
+            stored = (
+                self._store.attempt(number) if number else self._dispatch(planned, instead, stay)
+            )
+            if stay.container is None:  # Else a cell that shares the attempt needs this verdict.
+                same_key.close()
+            if stored is None:
+                return None
+            self._store.pin_attempt(
+                run, Cell(planned.slot, stored.id, bool(number), planned.second_try)
+            )
+            graded = self._grade(run, planned.task, stored, stay)
         self._store.pin_result(run, planned.slot, graded)
         if number is None and not instead and planned.arm and planned.arm.recorded is None:
             self._budget.count(graded.outcome, in_repo=planned.task.repo is not None)
@@ -205,7 +211,7 @@ class Runner:
             self._watcher.finished(planned.slot, graded.outcome)
         return stored.attempt, graded
 
-    def _grade(self, run: Run, task: Task, stored: StoredAttempt) -> Graded:
+    def _grade(self, run: Run, task: Task, stored: StoredAttempt, stay: Stay) -> Graded:
         attempt, whole = (
             stored.attempt,
             any(c.reads_transcript or c.is_statement for c in task.checks),
@@ -215,7 +221,7 @@ class Runner:
         # An attempt is graded in the workspace that it was given, whatever the suite says now.
         given = self._masker.restored_input(stored.input, task.input)
         given = replace(given, vars=task.input.vars)  # which checks read, so they are today's
-        return self._grader_of(run).grade(replace(task, input=given), attempt)
+        return self._grader_of(run).grade(replace(task, input=given), attempt, stay)
 
     def _grader_of(self, run: Run) -> Grader:
         """Only cells are put to the judge, so the proof before a run is free."""
@@ -233,7 +239,9 @@ class Runner:
         if text := analyse(self._writer, task, stored.attempt, graded):
             self._store.add_analysis(run, planned.slot, text)
 
-    def _dispatch(self, planned: PlannedCell, instead: Attempt | None) -> StoredAttempt | None:
+    def _dispatch(
+        self, planned: PlannedCell, instead: Attempt | None, stay: Stay
+    ) -> StoredAttempt | None:
         """None if a limit forbids it."""
         if instead:
             return keep(self._store, planned.key, planned.task.input, instead)
@@ -242,7 +250,7 @@ class Runner:
         limited = arm.recorded is None
         if limited and not self._budget.admit():
             return None
-        attempt = self._attempt(planned, arm)
+        attempt = self._attempt(planned, arm, stay)
         self._masker.learn(arm.secrets)  # they grow when a sign-in is renewed
         attempt = replace(attempt, detail=self._masker.shown(attempt.detail))
         attempt = replace(attempt, usage=self.prices.charge_arm(attempt.usage, arm.info))
@@ -261,12 +269,12 @@ class Runner:
                 if file := self._sandbox.read(Workspace(base=base), path):
                     self._store.keep_shown(file)
 
-    def _attempt(self, planned: PlannedCell, arm: Arm) -> Attempt:
+    def _attempt(self, planned: PlannedCell, arm: Arm, stay: Stay) -> Attempt:
         task = replace(planned.task, input=self._masker.restored(planned.task.input))
         if task.step and self._masker.placeholders_in(task.input):
             return Attempt(task.input.prompt, failure=Outcome.SETUP_FAILURE, detail=_STEP_LOST)
         try:
-            workspace = self._workspaces.for_arm(task)
+            workspace = self._workspaces.for_arm(task).during(stay)
             timeout = attempt_timeout(task, arm)
             request = Request(
                 task.id, task.input, workspace, planned.slot.repeat, timeout, task.step

@@ -15,6 +15,7 @@ from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Asker, Case, Check, Forewarns
 from fairtrial.core.run import Graded
+from fairtrial.core.stay import Stay
 from fairtrial.core.task import Start, Task
 from fairtrial.core.threads import KeyedLock
 from fairtrial.core.transcript import SkillUse, Transcript
@@ -24,9 +25,11 @@ from fairtrial.grading.submission import (
     doubted,
     excused,
     is_incomplete,
+    lost_with_container,
     submit,
     why_no_progress,
     with_stand_ins,
+    without_container,
 )
 from fairtrial.grading.turns import attempt_like, graded_parts, worst_of
 from fairtrial.grading.walls import misled, unless_walled
@@ -98,8 +101,11 @@ class Grader:
 
         return Tree(lambda path: built().read(path), lambda: built().paths())
 
-    def grade(self, task: Task, attempt: Attempt) -> Graded:
-        """Checks see the attempt as it was written, with its secrets put back."""
+    def grade(self, task: Task, attempt: Attempt, stay: Stay | None = None) -> Graded:
+        """Checks see the attempt as it was written, with its secrets put back.
+
+        `stay` is the one during which the attempt was made, if that was just now.
+        """
         masker = self._store.masker
         if read := masker.placeholders_in(
             [attempt.reply, attempt.changes, attempt.transcript, attempt.traces]
@@ -108,7 +114,8 @@ class Grader:
             attempt = masker.restored(attempt)
         try:
             talks = attempt.failure is None and (attempt.turns or task.check_turns)
-            graded = (self._judge_turns if talks else self._judge)(task, attempt)
+            with stay or Stay() as stay:
+                graded = (self._judge_turns if talks else self._judge)(task, attempt, stay)
         except SandboxError as error:  # such as a full disk, while a tool is asked for its version
             graded = Graded(Outcome.GRADER_ERROR, detail=str(error))
         graded = replace(graded, detail=masker.shown(graded.detail))
@@ -173,8 +180,13 @@ class Grader:
 
         return replace(case, kept=kept)
 
-    def _judge_turns(self, task: Task, attempt: Attempt) -> Graded:
-        whole, *turns = parts = list(graded_parts(task, attempt, self._judge))
+    def _judge_turns(self, task: Task, attempt: Attempt, stay: Stay) -> Graded:
+        def judge(part: Task, seen: Attempt) -> Graded:
+            is_last = len(seen.turns or ()) == len(attempt.turns or ())
+            with Stay() as none:
+                return self._judge(part, seen, stay if is_last else none)
+
+        whole, *turns = parts = list(graded_parts(task, attempt, judge))
         if not turns:
             return whole
         grades = [grade for part in (*turns, whole) for grade in part.grades]
@@ -183,7 +195,7 @@ class Grader:
         worst = worst_of(parts)
         return Graded(worst.outcome, _score(grades), worst.detail, whole.answer, grades)
 
-    def _judge(self, task: Task, attempt: Attempt) -> Graded:
+    def _judge(self, task: Task, attempt: Attempt, stay: Stay) -> Graded:
         if attempt.failure is not None:
             return Graded(attempt.failure, detail=attempt.detail)
         if attempt.ended_at_choice and not (task.trigger and task.trigger.ends_early):
@@ -196,8 +208,13 @@ class Grader:
             project = self._workspaces.on_scaffold(start, built)
         except SetupFailed as error:
             return Graded(Outcome.SETUP_FAILURE, detail=str(error))
-        is_scripted, attempt = bool(attempt.script), self.performed(task, attempt, start)
+        is_scripted, attempt = (
+            bool(attempt.script),
+            self.performed(task, attempt, start.during(stay)),
+        )
         submission = submit(task, attempt, start, self._sandbox)
+        if stay.container:
+            stay.grading, submission = True, replace(submission, stay=stay)
         grades: Sequence[Grade] = ()
         if detail := why_no_progress(task, submission):
             outcome = Outcome.NO_PROGRESS
@@ -216,6 +233,8 @@ class Grader:
                 *task.answer_files,
                 *([attempt.not_kept] if attempt.not_kept else ()),
                 *([self._store.masker.masked(attempt.traces)] if attempt.traces else ()),
+                # Equal files and command lines do not make two containers equal.
+                *([attempt.seconds] if start.image and lost_with_container(attempt) else ()),
                 *(["incomplete"] if is_incomplete(attempt) else ()),
                 *([start.base.name] if task.repo and start.base else ()),
             )
@@ -262,7 +281,7 @@ class Grader:
                 kept = store.masker.restored(store.attempt_alone(number))
                 return replace(kept, transcript=attempt.transcript)
             done = performed(task, attempt, start, self._sandbox)
-            if done.exit_code == 0 and not done.traces.running:
+            if done.exit_code == 0 and not lost_with_container(done):
                 store.add_attempt(key, task.input, done)
                 self._renewed.add(key)
             return done
@@ -298,14 +317,18 @@ class Grader:
             key = key_of(key, masker.masked(case.submission.transcript))
         with self._lock(key):
             # The judge's answers are what is kept of a judged check, so that runs book them.
-            known = None if self._fresh or check.asks_judge else self._store.reusable_finding(key)
+            is_late = bool(attempt and _lacks_its_container(case, attempt))
+            anew = check.asks_judge or case.submission.stay or (self._fresh and not is_late)
+            known = None if anew else self._store.reusable_finding(key)
             if known is None and self._lacks_a_secret(check, case):
                 finding = Finding.error(_SECRET_LOST)
                 known = self._store.reusable_finding(key)
                 known = known or (self._store.add_finding(key, finding), finding)
             if known is None:
                 finding = masker.shown(_run(check, self._equipped(check, case)))
-                if attempt:
+                if attempt and is_late:
+                    finding = without_container(finding, check, attempt)
+                if attempt and not (case.submission.stay and check.runs_answer):
                     finding = excused(finding, attempt.not_kept) if attempt.not_kept else finding
                     finding = doubted(finding, check, case, attempt)
                 if finding.passed and self._passed_before(check, case):
@@ -353,6 +376,11 @@ class Grader:
         subject = key_of(setting, start, self._scaffold_key(task))
         untouched = replace(case, submission=Submission("", start=case.submission.start))
         return bool(self._grade(check, untouched, subject).finding.passed)
+
+
+def _lacks_its_container(case: Case, attempt: Attempt) -> bool:
+    submission = case.submission
+    return bool(submission.start.image and not submission.stay and lost_with_container(attempt))
 
 
 def _as_seen_by(check: Check, case: Case, built: Built | None, not_kept: Collection[str]) -> Case:

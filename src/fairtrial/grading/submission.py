@@ -13,6 +13,7 @@ from fairtrial.core.files import GIT, File, Workspace, encode, in_git
 from fairtrial.core.grade import Finding, Submission
 from fairtrial.core.protocols import Case, Check, Sandbox
 from fairtrial.core.task import Task
+from fairtrial.core.text import some_of
 from fairtrial.core.transcript import Transcript
 from fairtrial.sandbox.launcher.changes import package_of
 from fairtrial.workspaces.patches import Unfit, applied
@@ -116,7 +117,8 @@ def why_no_progress(task: Task, submission: Submission) -> str | None:
     traces = submission.traces
     if submission.unapplied or task.turn:
         return None
-    if submission.changes or traces.deeds or traces.unseen or task.expects == "nothing":
+    acted = submission.changes or traces.deeds or traces.unseen or traces.outside or traces.running
+    if acted or submission.stay or task.expects == "nothing":
         return None
     if not submission.reply.strip():
         return "nothing changed and the reply is empty"
@@ -155,6 +157,22 @@ def excused(finding: Finding, not_kept: Iterable[str]) -> Finding:
             error = Finding.error(f"it needs {lost}, which was too large to keep")
             return replace(error, output=finding.output)
     return finding
+
+
+def lost_with_container(attempt: Attempt) -> str | None:
+    """What an attempt in an image left that only its own container had."""
+    if running := attempt.traces.running:
+        return f"what the arm left running ({some_of([f'`{line}`' for line in running], 2)})"
+    return f"what was not kept ({attempt.not_kept_in_words})" if attempt.not_kept else None
+
+
+def without_container(finding: Finding, check: Check, attempt: Attempt) -> Finding:
+    """A program that fails once the container is gone may have failed for just that."""
+    lost = lost_with_container(attempt)
+    if finding.passed is not False or not (lost and check.runs_code):
+        return finding
+    detail = f"it may need {lost}, which ended with the first grading; run with --fresh"
+    return Finding.error(detail, finding.output)
 
 
 def is_incomplete(attempt: Attempt) -> bool:

@@ -166,6 +166,7 @@ def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
         "ignored": list(attempt.traces.ignored),
         "unseen": list(attempt.traces.unseen),
         "not_kept": dict(attempt.not_kept or {}),
+        **_image_json(attempt),
         "checks": [_evidence_json(grade) for grade in graded.grades] if graded else [],
         "usage": _usage_json(attempt.usage),
         "stderr": attempt.stderr,
@@ -175,6 +176,19 @@ def attempt_json(run: Run, cell: Cell, stored: StoredAttempt) -> dict[str, Any]:
         "stream": attempt.stream,
         "program_version": attempt.program_version,
     }
+
+
+def _image_json(attempt: Attempt) -> dict[str, Any]:
+    """Only for an attempt in an image that left more than the files of its working folder."""
+    traces = attempt.traces
+    changed = {**traces.layer, **attempt.changes}
+    found = {
+        "outside": {path: _file_json(file) for path, file in traces.outside.items()},
+        "outside_modes": {p: mode for p, file in traces.outside.items() if (mode := mode_of(file))},
+        "owners": {p: "{}:{}".format(*f.owner) for p, f in changed.items() if f and f.owner},
+        "running": list(traces.running or ()),
+    }
+    return found if any(found.values()) else {}
 
 
 def prediction(run: Run, cell: Cell, patch: str | None) -> dict[str, Any]:
@@ -263,12 +277,24 @@ def mode_of(file: File | None) -> str:
     return f"{file.mode:03o}"
 
 
+def _in_a_word(file: File | None) -> str:
+    if file is None:
+        return "deleted"
+    what = f"link to {file.text}" if file.kind == "link" else file.kind == "folder" and "folder"
+    mode, owner = mode_of(file), file.owner and "owner {}:{}".format(*file.owner)
+    return ", ".join(
+        filter(None, [what or f"{len(file.data):,} bytes", mode and f"mode {mode}", owner])
+    )
+
+
 def traces_text(traces: Traces) -> str:
-    """What the arm did to folders and to git, and what is known by name alone."""
+    """What the arm did to folders, git and the rest of an image, and what is known by name."""
     lines = [
+        *(f"{line} (left running)" for line in traces.running or ()),
         *(f"{path} ({how})" for path, how in traces.deeds.items()),
         *(f"{shortened(path, 200)} (too deep or too large to keep)" for path in traces.unseen),
         *(f"{path} (ignored by git, and not kept)" for path in traces.ignored),
+        *(f"{path} ({_in_a_word(file)})" for path, file in traces.outside.items()),
     ]
     more = len(lines) - _MOST_LISTED
     rest = [f"and {more:,} more, which `fairtrial export` lists"] if more > 0 else []

@@ -4,12 +4,15 @@ import os
 import stat
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.job import Job, JobResult, Preload
 from fairtrial.sandbox import tools
 from fairtrial.sandbox.blame import MachineWatch, no_space
+from fairtrial.sandbox.containers import Containers
+from fairtrial.sandbox.image_orders import lent_to
 from fairtrial.sandbox.launching import LaunchingSandbox
 from fairtrial.sandbox.scratch import scratch_root
 from fairtrial.sandbox.translation import NOBODY, Places, order_for, result_of
@@ -102,12 +105,15 @@ class Bubblewrap(LaunchingSandbox):
         self._variables = tools.toolchain_variables()
         self._certificates = tools.certificate_variables()
         self._workers = Workers(self._worker_wrapper(), SCRATCH, self._inside)
+        self._containers = Containers(self._container_wrapper)
         try:
             self.run(Job(["true"]))
         except SandboxError as error:
             raise refused(str(error)) from error
 
     def _run_once(self, job: Job) -> JobResult:
+        if image := job.workspace.image:
+            return self._containers.run(job, image)
         if job.preload and can_be_warm(job) and not job.hidden and not self.closed:
             order = order_for(job, self._places(Path(SCRATCH), None), self._variables)
             watch = MachineWatch()
@@ -127,6 +133,13 @@ class Bubblewrap(LaunchingSandbox):
     def close(self) -> None:
         super().close()
         self._workers.close()
+        self._containers.close()
+
+    def _container_wrapper(self, job: Job, own: list[str]) -> list[str]:
+        """Only the launcher has this view. It shows the job what is lent, and nothing else."""
+        # A later job in the same container may need the certificates.
+        mounts, seals = self._view_for(replace(job, mounts=[*lent_to(job).values()], network=True))
+        return [*self._command, *own, *mounts, *seals, *SEALS]
 
     def _worker_wrapper(self) -> list[str]:
         """A worker has no writable folder: it mounts each job's own over empty ones."""

@@ -42,6 +42,7 @@ for name, code in marshal.loads(modules):
     exec(code, vars(module))
 """
 BOOT = f"import marshal, sys\n{LOAD}module.main(order)  # fairtrial's launcher\n"
+NO_IMAGES = "a task with an image runs only in the bubblewrap sandbox, and on this machine"
 
 
 class LaunchingSandbox(ABC):
@@ -84,6 +85,8 @@ class LaunchingSandbox(ABC):
     def _run_once(self, job: Job) -> JobResult:
         if self._closed:
             raise Cancelled
+        if job.workspace.image:
+            raise SandboxError(NO_IMAGES)
         if job.preload:
             job = replace(job, aside={**job.aside, **job.preload.files})
         base = job.workspace.base.resolve() if job.workspace.base else None
@@ -106,6 +109,7 @@ class LaunchingSandbox(ABC):
     def read(self, workspace: Workspace, path: str) -> File | None:
         if not stays_inside(path):
             return None
+        workspace = workspace.without_image()
         path, view = plain_path(path), _Overlay(workspace)
         if path in view.layer:
             return view.layer[path] if view.shows_own(path) else None
@@ -114,6 +118,7 @@ class LaunchingSandbox(ABC):
         return file_of(folders.read(str(workspace.base.resolve()), path))
 
     def paths(self, workspace: Workspace) -> Sequence[str]:
+        workspace = workspace.without_image()
         view = _Overlay(workspace)
         below = folders.listing(str(workspace.base)) if workspace.base else {}
         files = (path for path, status in below.items() if folders.kind_of(status.st_mode))

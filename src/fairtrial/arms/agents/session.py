@@ -160,5 +160,6 @@ def _since_the_start(turn: Attempt, last: Attempt, start: Workspace, sandbox: Sa
         {path: file for path, file in {**old.layer, **new.layer}.items() if path not in undone},
         {path: how for path, how in {**old.deeds, **new.deeds}.items() if path not in undone},
         unseen=tuple(dict.fromkeys([*old.unseen, *new.unseen])),
+        running=new.running,
     )
     return replace(turn, changes=changes, traces=traces)

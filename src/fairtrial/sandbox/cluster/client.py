@@ -21,6 +21,7 @@ from fairtrial.sandbox.cluster.connection import Connection
 from fairtrial.sandbox.cluster.messages import Done, Gone, Lacking, Machine, Parcel, Terms, Unfit
 from fairtrial.sandbox.cluster.parcels import Shipper
 from fairtrial.sandbox.cluster.station import OTHER_RELEASE, Station
+from fairtrial.sandbox.launching import NO_IMAGES
 from fairtrial.sandbox.unconfined import Unconfined
 
 T = TypeVar("T")
@@ -71,6 +72,8 @@ class ClusterSandbox:
         return self._connection.fault
 
     def run(self, job: Job) -> JobResult:
+        if job.workspace.image:
+            raise SandboxError(NO_IMAGES)
         for _ in range(_MOST_LOSSES):
             try:
                 result = self._run(job)

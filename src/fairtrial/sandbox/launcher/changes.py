@@ -22,11 +22,11 @@ def snapshot(workspace: str, unseen: set[str] | None = None) -> Listing:
     if os.path.islink(workspace):
         return {}
     found = listing(workspace, unlock=True, skip=".git/fairtrial", unseen=unseen)
-    return {
-        path: status
-        for path, status in found.items()
-        if stat.S_ISDIR(status.st_mode) or (kind_of(status.st_mode) and not _is_cache(path))
-    }
+    return {path: status for path, status in found.items() if is_tracked(path, status)}
+
+
+def is_tracked(path: str, status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) or bool(kind_of(status.st_mode) and not _is_cache(path))
 
 
 def _is_cache(path: str) -> bool:
@@ -42,6 +42,18 @@ def report_changes(
     """Fill in all that differs from the snapshot, and tell whether it can be graded."""
     unseen = set[str]()
     after = snapshot(workspace, unseen)
+    return report_differences(report, before, after, unseen, workspace, layer, base)
+
+
+def report_differences(
+    report: LaunchResult,
+    before: Listing,
+    after: Listing,
+    unseen: set[str],
+    workspace: str,
+    layer: Layer,
+    base: str | None,
+) -> bool:
     report.traces, report.deeds = folders_since(before, after)
     report.unseen = sorted(filter(None, unseen))
     for folder in report.unseen:  # It only seems empty, and its path may be too long to lay.

@@ -5,11 +5,11 @@ import marshal
 import os
 import sys
 
-from fairtrial.sandbox.launcher.changes import MOST_BYTES, report_changes, snapshot
-from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, read_all, remove
+from fairtrial.sandbox.launcher.changes import report_changes, snapshot
+from fairtrial.sandbox.launcher.folders import copy, lay, listing, read, remove
 from fairtrial.sandbox.launcher.linux import Kernel
 from fairtrial.sandbox.launcher.messages import LaunchResult, LaunchSpec
-from fairtrial.sandbox.launcher.packing import PACKED, pack
+from fairtrial.sandbox.launcher.packing import collected
 from fairtrial.sandbox.launcher.program import Executed, Program
 from fairtrial.sandbox.launcher.supervisor import Abandoned, Supervisor
 
@@ -51,15 +51,7 @@ def supervise(order: LaunchSpec, program: Program) -> LaunchResult:
         layer = order.layers[order.workspace]
         if not report_changes(report, before, order.workspace, layer, order.base):
             report.status, report.exceeded = None, report.exceeded or "disk"
-    for folder, path in order.collect:
-        if path == PACKED:
-            report.collected.append(pack(folder))
-            continue
-        if path.endswith("/**"):
-            entry = read_all(folder, path.removesuffix("/**"), MOST_BYTES)
-        else:
-            entry = read(folder, path, unlock=True, most=MOST_BYTES)
-        report.collected.append(entry[0] if entry and entry[1] != "link" else None)
+    report.collected = [collected(folder, path) for folder, path in order.collect]
     return report
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from fairtrial.sandbox.launcher.folders import listing, read
+from fairtrial.sandbox.launcher.folders import listing, read, read_all
 
 PACKED = "**packed"
 """As a path to collect, it asks for the whole of a job's folder."""
@@ -10,9 +10,23 @@ _MOST_BYTES = 256 << 20
 _MOST_FILES = 100_000
 
 
-def pack(root: str) -> bytes:
+def collected(folder: str, path: str) -> bytes | None:
+    """One of `Job.collect`."""
+    if path == PACKED:
+        return pack(folder)
+    if path.endswith("/**"):
+        entry = read_all(folder, path.removesuffix("/**"), _MOST_BYTES)
+    else:
+        entry = read(folder, path, unlock=True, most=_MOST_BYTES)
+    return entry[0] if entry and entry[1] != "link" else None
+
+
+def pack(root: str, only: list[str] | None = None) -> bytes:
     """If room runs out, the lightest top-level folders stay: an agent's own, and no cache."""
     sizes = {path: status.st_size for path, status in listing(root, most=_MOST_FILES).items()}
+    if only is not None:
+        starts = tuple(f"{path}/" for path in only)
+        sizes = {path: size for path, size in sizes.items() if f"{path}/".startswith(starts)}
     weights: dict[str, int] = {}
     for path, size in sizes.items():
         top = path.partition("/")[0]
