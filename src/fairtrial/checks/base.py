@@ -26,6 +26,12 @@ def _written(value: object) -> str:
     return str(value).lower() if isinstance(value, int | float) else ""
 
 
+NOT_IN_AN_IMAGE = (
+    "it would run the answer with this machine's tools, and not in the task's image;"
+    " run the tests there with a `command` or a `reward` check"
+)
+
+
 class BaseCheck(Settings):
     """A check is its own settings: subclasses add fields and `run`.
 

@@ -140,7 +140,7 @@ class Command(BaseCheck):
 
     def misfit(self, task: Task) -> str | None:
         start = task.input.start
-        if not isinstance(self.line.written, str) or start.setup:
+        if not isinstance(self.line.written, str) or start.setup or start.image:
             return None
         for word in self.line.beside:
             path = PurePosixPath(word)
@@ -153,8 +153,8 @@ class Command(BaseCheck):
         return None
 
     def tools(self, task: Task) -> Sequence[Tool]:
-        if (repo := task.input.start.repo) and repo.setup:
-            return ()  # It may install them.
+        if task.input.start.image or ((repo := task.input.start.repo) and repo.setup):
+            return ()  # It may bring them.
         programs = dict.fromkeys(filter(self._is_installed_program, self._programs()))
         return [Tool(name, f"install {name}, or mend the check's `run`") for name in programs]
 
@@ -162,7 +162,9 @@ class Command(BaseCheck):
         result = case.sandbox.run(self.job(case))
         said = decode(result.stderr.strip() or result.stdout.strip()).rpartition("\n")[2]
         detail = one_line(f"the command {result.ending}" + (f": {said}" if said else ""))
-        if missing := self.missing_program(result):
+        # In an image, to install a program may be the very task.
+        is_ours = not case.task.input.start.image or self.line.origins
+        if is_ours and (missing := self.missing_program(result)):
             finding = Finding.error(f"the command needs {missing}, which cannot be run here")
         else:
             finding = Finding.of(result.ok, detail)
@@ -182,7 +184,8 @@ class Command(BaseCheck):
         return "an exit status is easy to fake: use a `tests` check, or compare the exact output"
 
     def job(self, case: Case) -> Job:
-        aside = {"reply": File.of(case.submission.reply), **python_commands()}
+        in_image = case.task.input.start.image is not None
+        aside = {"reply": File.of(case.submission.reply), **({} if in_image else python_commands())}
         written = self.line.written
         argv = ["/bin/sh", "-c", written] if isinstance(written, str) else list(written)
         for index, word in enumerate(argv):
@@ -193,7 +196,7 @@ class Command(BaseCheck):
             argv = ["/bin/sh", "-c", _REFRESHED, "sh", *argv]
         laid_over = {name: File.runnable(encode(text)) for name, text in self.files.items()}
         return Job(
-            ["/bin/sh", "-c", _WITH_OUR_PYTHON, "sh", f"{ASIDE}/bin", *argv],
+            argv if in_image else ["/bin/sh", "-c", _WITH_OUR_PYTHON, "sh", f"{ASIDE}/bin", *argv],
             case.submission.workspace.with_changes(laid_over),
             env={
                 "FAIRTRIAL_REPLY_FILE": f"{ASIDE}/reply",

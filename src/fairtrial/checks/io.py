@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, NonNegativeFloat, PrivateAttr
 
-from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.base import NOT_IN_AN_IMAGE, BaseCheck
 from fairtrial.checks.subject import NO_LANGUAGE, language_for
 from fairtrial.core.audit import Code, Probe
 from fairtrial.core.files import File, Workspace, decode, encode
@@ -62,6 +62,8 @@ class InputOutput(BaseCheck):
         return self.type, self.file, cases, self.tolerance, self.timeout
 
     def misfit(self, task: Task) -> str | None:
+        if task.input.start.image:
+            return NOT_IN_AN_IMAGE
         language = self._language(task)
         if language is None and not task.language:
             return NO_LANGUAGE

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.base import NOT_IN_AN_IMAGE, BaseCheck
 from fairtrial.checks.command import Command, WrittenCommand
 from fairtrial.checks.subject import language_for, subject_of, toolchain_misfit
 from fairtrial.core.audit import Code
@@ -183,6 +183,8 @@ class Tests(BaseCheck):
         return [*super().sources(), *(self.line.origins if self.line else ())]
 
     def misfit(self, task: Task) -> str | None:
+        if task.input.start.image:
+            return NOT_IN_AN_IMAGE
         if self.kind and not (self.file or task.answer_file):
             return f"tests of kind {self.kind} need the task to have an `answer_file`"
         if task.answer_file in self._tests:

@@ -26,6 +26,7 @@ from fairtrial.grading.submission import (
     excused,
     is_incomplete,
     lost_with_container,
+    on_this_machine,
     submit,
     why_no_progress,
     with_stand_ins,
@@ -327,8 +328,8 @@ class Grader:
             if known is None:
                 finding = masker.shown(_run(check, self._equipped(check, case)))
                 if attempt and is_late:
-                    finding = without_container(finding, check, attempt)
-                if attempt and not (case.submission.stay and check.runs_answer):
+                    finding = without_container(finding, attempt)
+                if attempt and not case.submission.stay:
                     finding = excused(finding, attempt.not_kept) if attempt.not_kept else finding
                     finding = doubted(finding, check, case, attempt)
                 if finding.passed and self._passed_before(check, case):
@@ -386,6 +387,8 @@ def _lacks_its_container(case: Case, attempt: Attempt) -> bool:
 def _as_seen_by(check: Check, case: Case, built: Built | None, not_kept: Collection[str]) -> Case:
     if not_kept and check.watches_changes:
         case = with_stand_ins(case, not_kept)
+    if case.submission.start.image and not check.runs_answer:
+        case = replace(case, submission=on_this_machine(case.submission))
     return replace(case, sandbox=built.sandbox_for(check)) if built else case
 
 

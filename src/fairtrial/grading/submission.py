@@ -159,6 +159,14 @@ def excused(finding: Finding, not_kept: Iterable[str]) -> Finding:
     return finding
 
 
+def on_this_machine(submission: Submission) -> Submission:
+    """For a check that only reads the answer: its programs are fairtrial's, and no image's."""
+    traces = submission.traces
+    layer = {path: file for path, file in traces.layer.items() if not path.startswith("/")}
+    start, traces = submission.start.without_image(), replace(traces, layer=layer)
+    return replace(submission, start=start, traces=traces, stay=None)
+
+
 def lost_with_container(attempt: Attempt) -> str | None:
     """What an attempt in an image left that only its own container had."""
     if running := attempt.traces.running:
@@ -166,10 +174,10 @@ def lost_with_container(attempt: Attempt) -> str | None:
     return f"what was not kept ({attempt.not_kept_in_words})" if attempt.not_kept else None
 
 
-def without_container(finding: Finding, check: Check, attempt: Attempt) -> Finding:
+def without_container(finding: Finding, attempt: Attempt) -> Finding:
     """A program that fails once the container is gone may have failed for just that."""
     lost = lost_with_container(attempt)
-    if finding.passed is not False or not (lost and check.runs_code):
+    if finding.passed is not False or not lost:
         return finding
     detail = f"it may need {lost}, which ended with the first grading; run with --fresh"
     return Finding.error(detail, finding.output)

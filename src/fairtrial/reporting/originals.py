@@ -11,6 +11,7 @@ from fairtrial.core.task import Start, Task
 from fairtrial.sandbox.launcher import folders
 from fairtrial.sandbox.translation import file_of
 from fairtrial.store import Store, StoredAttempt
+from fairtrial.workspaces.images import image_of
 from fairtrial.workspaces.patches import as_patch
 
 
@@ -42,7 +43,11 @@ def original(store: Path, start: Start, path: str) -> File | None:
     """In a repo it is the commit's file, so the diff also holds what `setup` did to that file."""
     if start.later and path in start.later:
         return start.later[path]
-    if start.repo is None and start.setup is not None:
+    if start.image and (start.setup is not None or path not in start.files):
+        base = image_of(str(start.image.digest).removeprefix("sha256:")).folder
+        if not base.is_dir():
+            return None
+    elif start.repo is None and start.setup is not None:
         base = store / "workspaces" / key_of(replace(start, later=None))
     elif start.repo is None or path in start.files:
         return start.files.get(path)

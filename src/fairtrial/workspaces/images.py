@@ -54,6 +54,14 @@ def root_of(digest: str) -> Path:
     return images_folder() / digest.removeprefix("sha256:") / "root"
 
 
+def image_of(image: str) -> Image:
+    """By its digest, less `sha256:`. Raises OSError if the cache lacks it."""
+    config = json.loads((images_folder() / image / "config.json").read_bytes())
+    env = dict(each.partition("=")[::2] for each in config.get("Env") or ())
+    user, workdir = config.get("User") or "", config.get("WorkingDir") or "/"
+    return Image(root_of(image), f"sha256:{image}", user, env, workdir)
+
+
 def dockerfile_of(context: Path) -> Dockerfile:
     try:
         data = (dockerfile_in(context) or context / "Dockerfile").read_bytes()
@@ -143,10 +151,7 @@ class Images:
                 f"the attempt's image, {image[:12]}, is no longer in {self._folder} and cannot be"
                 " made again as it was; `fairtrial run` asks again in a new one"
             )
-        config = json.loads((self._folder / image / "config.json").read_bytes())
-        env = dict(each.partition("=")[::2] for each in config.get("Env") or ())
-        user, workdir = config.get("User") or "", config.get("WorkingDir") or "/"
-        return Image(root_of(image), f"sha256:{image}", user, env, workdir)
+        return image_of(image)
 
     def _set_up(self, base: str, start: Start, recipe: str) -> str:
         """The image with the start's files in it, and its `setup` run."""
