@@ -77,18 +77,22 @@ runs:
         python-version: "3.12"
         update-environment: false
 
-    - name: Install the sandbox
+    - name: Install bubblewrap, where the runner allows it
       id: sandbox
+      if: runner.os == 'Linux'
       shell: bash
       run: |
+        # Without it fairtrial takes Landlock, or refuses to run. It never runs unconfined.
+        trap 'echo "::notice::bubblewrap could not be set up, so jobs will run under Landlock"; exit 0' ERR
+        as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi; }
         if ! command -v bwrap >/dev/null; then
-          sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap
+          as_root apt-get update -qq
+          as_root apt-get install -y -qq bubblewrap
         fi
         # Ubuntu 24.04 gives user namespaces only to programs with a profile that allows them.
         if ! bwrap --unshare-all --ro-bind / / true 2>/dev/null && command -v apparmor_parser >/dev/null; then
           echo 'abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }' |
-            sudo apparmor_parser --replace
+            as_root apparmor_parser --replace
         fi
 
     - name: Install fairtrial and the agents

@@ -42,7 +42,9 @@ def test_a_folder_with_a_hidden_file_can_still_be_imported_from(walls, tmp_path)
     (tests := tmp_path / "deep/tests.py").parent.mkdir()
     tests.write_text("secret")
     (tmp_path / "link").symlink_to(tests)
-    script = f"{sys.executable} -Sc 'import helper'; cat {tests} {tmp_path}/link; ln {tests} x; cat x"
+    script = (
+        f"{sys.executable} -Sc 'import helper'; cat {tests} {tmp_path}/link; ln {tests} x; cat x"
+    )
     job = shell(script, mounts=[tmp_path], hidden=[tests], env={"PYTHONPATH": str(tmp_path)})
     assert walls.run(job).stdout == b"helped\n"
 
@@ -99,7 +101,9 @@ def test_the_modes_of_the_users_files_stay(walls, tmp_path):
 
 @on_linux
 def test_locks_work_and_probes_are_no_lack(walls):
-    code = "import multiprocessing as m, os, socket; m.Lock(); socket.socket().bind(('127.0.0.1', 0))"
+    code = (
+        "import multiprocessing as m, os, socket; m.Lock(); socket.socket().bind(('127.0.0.1', 0))"
+    )
     job = shell(f'mkdir -p "$TMPDIR/a/b" && {sys.executable} -Sc "{code}"')
     result = walls.run(job)
     assert (result.exit_code, result.lacked) == (0, None)
