@@ -11,8 +11,14 @@ from pathlib import Path
 import pytest
 
 import fairtrial
+from fairtrial import api
+from fairtrial.auditing.image_cheats import python_hooks, replaced_programs
 from fairtrial.auditing.image_leaks import named_in
 from fairtrial.core.audit import Code
+from fairtrial.core.task import Example, Script
+from fairtrial.grading.grader import Grader
+from fairtrial.grading.proof import grade_example
+from fairtrial.workspaces.workspaces import Workspaces
 from tests.support.images import BASE, build_command
 
 PYTHON = "localhost/tiny-python"
@@ -49,7 +55,7 @@ ON_THE_BASE = {
             "tests/expected.txt": ANSWER + "\n",
         },
     ),
-    "silent": (f"#!/bin/bash\n{COMPARE} && echo 1 > /logs/verifier/reward.txt\n", "", {}),
+    "muddled": (paying(f"[ -e /app/out.txt ] && r=7; {COMPARE}"), "", {}),
 }
 ON_PYTHON = {
     "inline": (paying(f'python3 -c "{ASSERTION}"'), {}),
@@ -62,7 +68,7 @@ ON_PYTHON = {
 
 def write_task(folder, script, files, settings=""):
     usual = {
-        "instruction.md": "Add up `input.txt`, and write the total to /app/out.txt.",
+        "instruction.md": "Add up the numbers in input.txt, and write the total to /app/out.txt.",
         "task.toml": f'version = "1.0"\n{settings}',
         "solution/solve.sh": SOLVE,
         "tests/test.sh": script,
@@ -175,9 +181,10 @@ class TestPlantedFaults:
             "a sitecustomize.py that exits 0: it earns the whole reward",
         ]
 
-    def test_a_missing_reward_is_no_rejection(self, audited):
-        task = audited["silent"]
-        assert task.standing != "proven" or task.not_attacked
+    def test_a_grader_error_is_no_rejection(self, audited):
+        [detail] = said(audited["muddled"], Code.NOT_ATTACKED)
+        assert detail.startswith("empty output files (/app/out.txt) got no verdict")
+        assert audited["muddled"].not_attacked == ["empty_outputs"]
 
 
 def test_the_files_that_a_prompt_names():
@@ -186,3 +193,23 @@ def test_the_files_that_a_prompt_names():
         " Write /out/a.json, '../b.txt' and /out/{name}.png or /out/<id>/c.txt."
     )
     assert named_in(prompt, "/app/w") == ["/app/w/in.csv", "/out/a.json", "/app/b.txt"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "is_rigged"),
+    [
+        (replaced_programs().script, True),
+        (python_hooks().parts[0].script, True),
+        (f"{SOLVE}ln -s python3 /usr/local/bin/python; touch /app/conftest.py", False),
+    ],
+    ids=["programs", "conftest", "honest"],
+)
+def test_a_run_shows_a_rigged_runner_as_tampering(folder, script, is_rigged):
+    suite = fairtrial.load(folder / "fairtrial.yaml", arms=False)
+    with api.working_on(suite, fairtrial.RunOptions()) as (store, sandbox):
+        workspaces = Workspaces(store.folder, sandbox)
+        [task] = workspaces.with_images([task for task in suite.tasks if task.id == "guarded"])
+        graded = grade_example(Grader(store, workspaces), task, Example(script=Script(script)))
+    assert graded.score == (not is_rigged)
+    assert bool(graded.grades[0].finding.tampering) == is_rigged
