@@ -114,6 +114,10 @@ class BaseArm(ABC):
     def obstacles(self) -> Sequence[str]:
         return ()
 
+    def obstacles_in_images(self) -> Sequence[str]:
+        """Where each of its tasks has an image, which may hold what this machine lacks."""
+        return self.obstacles()
+
     @abstractmethod
     def identity(self, task_id: str, repeat: int) -> object: ...
 

@@ -13,6 +13,7 @@ from fairtrial.arms.agents.overlay import Overlay
 from fairtrial.arms.agents.workspace import Placement, unprepared
 from fairtrial.arms.base import ArmSettings, BaseArm
 from fairtrial.arms.command_line import CommandLine
+from fairtrial.arms.in_image import in_image
 from fairtrial.arms.own_files import FILES_HELP, OwnFiles
 from fairtrial.arms.process import (
     Surroundings,
@@ -69,6 +70,7 @@ class CommandArm(BaseArm):
         around = self._around = Surroundings(settings, place, self.skills)
         search_path = around.environment.values.get("PATH")
         line = self._line = CommandLine(settings.command, place, around.privacy, search_path)
+        self._settings = settings
         self._through_shell = line.through_shell
         self._skill_folders = _skill_folders(self.skills)
         self.warnings += dict.fromkeys([*around.warnings, *line.warnings])
@@ -91,6 +93,9 @@ class CommandArm(BaseArm):
     def obstacles(self) -> Sequence[str]:
         return [*self._line.obstacles, *self._around.environment.obstacles]
 
+    def obstacles_in_images(self) -> Sequence[str]:
+        return [each for each in self.obstacles() if each not in self._line.missing]
+
     def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
         def in_workspace(name: str) -> bool:
             path = str(PurePosixPath(name))
@@ -99,7 +104,10 @@ class CommandArm(BaseArm):
             return stays_inside(name) and sandbox.read(request.workspace, path) is not None
 
         system, prompt = self.prompts.fill(request.input)
-        argv, files = self._line.resolve(as_argument(prompt), in_workspace)
+        if image := request.workspace.image:
+            argv, files, lent = self._line.resolve_in(image, as_argument(prompt), in_workspace)
+        else:
+            (argv, files), lent = self._line.resolve(as_argument(prompt), in_workspace), {}
         if not all(map(fits_an_argument, argv)):
             return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=_TOO_LONG)
         job = replace(
@@ -113,7 +121,9 @@ class CommandArm(BaseArm):
             },
             collect=[_USAGE_FILE],
             programs=self._line.programs,
+            lent=lent,
         )
+        job = in_image(job, self._settings, request, self.skills)
         placement = Placement((), None, Overlay(self.own_files, request, sandbox))
         result = sandbox.run(placement.for_a_command(job))
         attempt = attempt_of(prompt, result, through_shell=self._through_shell)

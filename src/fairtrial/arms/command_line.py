@@ -5,16 +5,16 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from fairtrial.arms.named_paths import option_in
 from fairtrial.arms.privacy import Privacy
 from fairtrial.arms.watch import fingerprint
+from fairtrial.core.files import Image
+from fairtrial.sandbox.lending import SHELLS, has_program, lend
 from fairtrial.sandbox.tools import mounts_for
 from fairtrial.suite.settings import Place
-
-SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh"})
 
 _LEADS_A_COMMAND = frozenset(
     shlex.split("! { if then elif else while until do time exec env nohup command")
@@ -127,6 +127,8 @@ def _unquoted(word: str) -> str:
 
 PROMPT = "{prompt}"
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(ba|da|z|k)?sh\b")
+_INTERPRETER = re.compile(r"python[\d.]*|node(js)?")
+_ONLY_OPTIONS = re.compile(r"(\s+-[\w=-]+)*\s*")
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 
 
@@ -144,6 +146,18 @@ class _Mention:
     """What comes before the name, such as "--config="."""
     span: tuple[int, int] | None
     """Within an argument that is a shell line."""
+    is_program: bool = False
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.index, self.span[0] if self.span else 0
+
+    def put(self, argv: list[str], words: Sequence[str]) -> None:
+        if self.span:
+            line, (start, end) = argv[self.index], self.span
+            argv[self.index] = line[:start] + self.option + shlex.join(words) + line[end:]
+        else:
+            argv[self.index : self.index + 1] = [self.option + words[0], *words[1:]]
 
 
 class CommandLine:
@@ -159,6 +173,9 @@ class CommandLine:
         """Those that it names and PATH has."""
         self._place, self._privacy, self._search_path = place, privacy, search_path
         self._mentions: list[_Mention] = []
+        self._on_path: list[_Mention] = []
+        self.missing: list[str] = []
+        """Those of the obstacles that are a program which an image may have."""
         self._script = _script_index(self.argv)
         self._program: Path | None = None
         if not isinstance(command, str):
@@ -181,17 +198,50 @@ class CommandLine:
         self, prompt: str, in_workspace: Callable[[str], bool]
     ) -> tuple[list[str], list[Path]]:
         """The arguments to run, and the files that they need to see."""
+        argv = self._with_prompt(prompt)
+        mentions = [mention for mention in self._mentions if not in_workspace(mention.name)]
+        for mention in reversed(mentions):  # from the end, so that earlier spans stay true
+            mention.put(argv, [str(mention.path)])
+        return argv, [part for mention in mentions for part in mention.mounts]
+
+    def resolve_in(
+        self, image: Image, prompt: str, in_workspace: Callable[[str], bool]
+    ) -> tuple[list[str], list[Path], dict[str, Path]]:
+        """As `resolve`, and what is lent: what the image lacks, and what runs the arm's files."""
+
+        def is_the_tasks(name: str) -> bool:
+            return has_program(image, name) if name.startswith("/") else in_workspace(name)
+
+        files = [mention for mention in self._mentions if not is_the_tasks(mention.name)]
+        programs = [
+            program
+            for program in self._on_path
+            if not has_program(image, program.name) or any(self._runs(program, f) for f in files)
+        ]
+        argv, lent = self._with_prompt(prompt), {}
+        for each in sorted([*files, *programs], key=lambda mention: mention.place, reverse=True):
+            words: Sequence[str] = [str(each.path)]
+            if each.is_program:
+                at = str(each.path) if each in files else None
+                loan = lend(each.path, self._search_path, self._privacy.visible_parts, at=at)
+                words, lent = loan.argv, lent | dict(loan.lent)
+            each.put(argv, words)
+        return argv, [mention.path for mention in files], dict(sorted(lent.items()))
+
+    def _runs(self, program: _Mention, file: _Mention) -> bool:
+        """As in `python3 -u agent.py`, where the script needs this machine's packages."""
+        if program.span and file.span:
+            between = self.argv[program.index][program.span[1] : file.span[0]]
+        else:
+            between = " ".join(["", *self.argv[program.index + 1 : file.index]])
+        is_next = program.place < file.place and _ONLY_OPTIONS.fullmatch(between)
+        return bool(is_next and _INTERPRETER.fullmatch(program.name))
+
+    def _with_prompt(self, prompt: str) -> list[str]:
         argv = list(self.argv)
         for index in self._prompt_arguments():
             argv[index] = argv[index].removesuffix(PROMPT) + prompt
-        mentions = [mention for mention in self._mentions if not in_workspace(mention.name)]
-        for mention in reversed(mentions):  # from the end, so that earlier spans stay true
-            text = f"{mention.option}{mention.path}"
-            if mention.span:
-                line, (start, end) = argv[mention.index], mention.span
-                text = line[:start] + mention.option + shlex.quote(str(mention.path)) + line[end:]
-            argv[mention.index] = text
-        return argv, [part for mention in mentions for part in mention.mounts]
+        return argv
 
     def _read_arguments(self) -> None:
         self._program = self._find_program(self.argv[0], 0, None)
@@ -218,10 +268,12 @@ class CommandLine:
         if "/" not in name and (found := shutil.which(name, path=self._search_path)):
             self.fingerprints[name] = fingerprint(Path(found))
             self.programs.append(name)
+            self._on_path.append(_Mention(name, Path(found).absolute(), (), index, "", span, True))
             return Path(found)
         if span and "/" not in name:
             return None
-        path = self._find_file(name, index, span)
+        if path := self._find_file(name, index, span):
+            self._mentions[-1] = replace(self._mentions[-1], is_program=True)
         if path and not os.access(path, os.X_OK):
             self.obstacles.append(f"'{name}' is not executable; run chmod +x {path}")
         return path
@@ -246,6 +298,8 @@ class CommandLine:
     def _report_missing(self, name: str) -> None:
         where = f"at {self._place.find(name)}" if "/" in name else "on PATH or beside the suite"
         self.obstacles.append(f"the program '{name}' is not {where}; install it or mend the path")
+        if "/" not in name or name.startswith("/"):
+            self.missing.append(self.obstacles[-1])
 
     def _prompt_arguments(self) -> list[int]:
         return [

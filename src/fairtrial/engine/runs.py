@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fairtrial.arms.base import BaseArm
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Notice, Plan, Run
@@ -88,9 +89,13 @@ def prepare_run(
 def obstacles_to(suite: Suite, cells: Sequence[PlannedCell], prices: Prices) -> list[Problem]:
     """Why these cells cannot be dispatched here."""
     problems = image_obstacles([planned.task for planned in cells])
+    in_images = all(planned.task.input.start.image for planned in cells)
     for name in dict.fromkeys(c.task.step_arm or c.slot.arm for c in cells if c.needs_dispatch):
         arm = suite.arms[name]
-        problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in arm.obstacles()]
+        found = (
+            arm.obstacles_in_images() if in_images and isinstance(arm, BaseArm) else arm.obstacles()
+        )
+        problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in found]
         model = arm.info.model
         priced_by_us = arm.recorded is None and not arm.info.states_its_cost
         if suite.limits.max_cost is not None and priced_by_us and not prices.of(arm.info):

@@ -13,8 +13,10 @@ from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Notice
 from fairtrial.core.task import Checkout, Task
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.skill import MANIFEST
+from fairtrial.suite.skill import MANIFEST, Skill
 from fairtrial.workspaces.clones import Clones
+from fairtrial.workspaces.image_skills import copies_in
+from fairtrial.workspaces.images import root_of
 
 _MAY_BE_LINKS = {part for folder in SKILL_FOLDERS for part in (folder, folder.partition("/")[0])}
 _IN_A_FOLDER = re.compile(f"(?:{'|'.join(map(re.escape, SKILL_FOLDERS))})/[^/]+")
@@ -29,14 +31,16 @@ class StartingFiles:
 
     def withholding(self, tasks: Sequence[Task], suite: Suite) -> list[Task]:
         """The tasks, each with the places where it holds a skill that some arm is given."""
-        names = {
-            name
+        skills = [
+            skill
             for arm in (*suite.arms.values(), *_with_every_skill(suite, tasks))
             if isinstance(arm, BaseArm) and arm.info.kind in ("agent", "command")
             for skill in arm.skills
-            for name in (skill.name, known_as(skill))
-        }
-        return [self._withholding(task, names) for task in tasks] if names else list(tasks)
+        ]
+        names = {name for skill in skills for name in (skill.name, known_as(skill))}
+        if not names:
+            return list(tasks)
+        return [_without_in_image(self._withholding(task, names), skills) for task in tasks]
 
     def notices(self, tasks: Sequence[Task], arms: Mapping[str, Arm]) -> Iterator[Notice]:
         if task := next((task for task in tasks if task.input.withheld), None):
@@ -93,6 +97,16 @@ class StartingFiles:
                 if path.startswith(".") or path.endswith(MANIFEST) or path in INSTRUCTION_FILES
             ]
         return self._of_repo[source]
+
+
+def _without_in_image(task: Task, skills: Sequence[Skill]) -> Task:
+    """These paths are absolute, unlike those in the workspace."""
+    image = task.input.start.image
+    if not (image and image.digest and (root := root_of(image.digest)).is_dir()):
+        return task
+    held = sorted({path for skill in skills for path in copies_in(root, skill).paths})
+    withheld = (*(task.input.withheld or ()), *held)
+    return replace(task, input=replace(task.input, withheld=withheld or None))
 
 
 def _with_every_skill(suite: Suite, tasks: Sequence[Task]) -> Iterator[Arm]:

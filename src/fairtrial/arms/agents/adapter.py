@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from fairtrial.arms.faults import Fault, fault_in, overflow_line
 from fairtrial.core.attempt import Usage
-from fairtrial.core.files import File, Files
+from fairtrial.core.files import File, Files, Image
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
@@ -91,6 +91,10 @@ class Program:
     usual_model: str | None = None
     """What `init` writes if the program is not installed, or does not tell."""
     choice_signs: ChoiceSigns | None = None
+    state: Sequence[str] = ()
+    """What it writes in HOME for itself. In an image, that is no part of its work."""
+    helpers_folder: str | None = None
+    """Where in HOME it looks for its `helpers` after PATH."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +119,8 @@ class Setup:
     """To add to the program's own instructions."""
     files: Files = field(default_factory=dict)
     """Those of the arm's `files` that are laid."""
+    image: Image | None = None
+    """The one that it runs in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ from fairtrial.arms.agents.workspace import (
 from fairtrial.arms.api_keys import KeyVariable
 from fairtrial.arms.base import ArmSettings, BaseArm, unfit, well_formed
 from fairtrial.arms.environment import Environment, url_passwords, without_password
+from fairtrial.arms.in_image import in_image
 from fairtrial.arms.named_paths import NamedArgument, named_arguments, paths_within
 from fairtrial.arms.own_files import FILES_HELP, OwnFiles
 from fairtrial.arms.process import Surroundings, as_argument, attempt_of, fits_an_argument
@@ -218,12 +219,14 @@ class AgentArm(BaseArm):
             detail = f"the prompt is too long for {self.settings.agent}, which takes an argument"
             return Attempt(prompt, failure=Outcome.SETUP_FAILURE, detail=detail)
         folder = self.adapter.program.skills_folder
-        placement = Placement(
-            self.skills,
-            folder and through_links(folder, request.workspace, sandbox),
-            Overlay(self.own_files, request, sandbox),
-        )
-        job = placement.prepared(job, sandbox)
+        overlay = Overlay(self.own_files, request, sandbox)
+        if request.workspace.image:
+            placement = Placement(self.skills, folder, overlay)
+            job = placement.in_an_image(self._in_image(job, request))
+        else:
+            folder = folder and through_links(folder, request.workspace, sandbox)
+            placement = Placement(self.skills, folder, overlay)
+            job = placement.prepared(job, sandbox)
         result = session.run(job, sandbox) if session else sandbox.run(job)
         result = self._noting_tokens(result, access)
         ended = attempt_of(prompt, result)
@@ -251,6 +254,10 @@ class AgentArm(BaseArm):
             program_version=self.installed.version,
             ended_at_choice=result.stopped or None,
         )
+
+    def _in_image(self, job: Job, request: Request) -> Job:
+        job = self.installed.lent_to_image(job, self._around.privacy.visible_parts)
+        return in_image(job, self.settings, request, self.skills)
 
     def _unloaded_files(self, request: Request, sandbox: Sandbox) -> Sequence[str]:
         """Found before anything is paid, once for each set of a task's own instructions."""
@@ -323,7 +330,7 @@ class AgentArm(BaseArm):
             if not argument.is_in(request.workspace):
                 args[argument.index] = f"{argument.option}{argument.path}"
                 mounts += parts
-        setup = replace(self._setup, args=tuple(args), system=system)
+        setup = replace(self._setup, args=tuple(args), system=system, image=request.workspace.image)
         launch = self.extensions.equipped(self.adapter.launch(setup, as_argument(prompt)))
         if request.message:  # The session already holds a forced skill.
             plain = self.adapter.launch(replace(setup, force_skill=False), as_argument(prompt))
@@ -331,7 +338,8 @@ class AgentArm(BaseArm):
         argv = [str(self.installed.path or self.adapter.program.name), *launch.args]
         env = {**launch.env, **access.env, **self._around.environment.values, **access.moved}
         visible = self._around.privacy.visible_parts
-        mounts += [part for mount in self.installed.mounts for part in visible(mount)]
+        installed = () if request.workspace.image else self.installed.mounts
+        mounts += [part for mount in installed for part in visible(mount)]
         job = self._around.job(argv, request, env, [*mounts, *self.extensions.mounts])
         if (skill := request.until_loaded) is not None:
             offered = self.info.choosable or ()

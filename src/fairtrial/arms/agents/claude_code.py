@@ -168,6 +168,7 @@ class ClaudeCode:
         model_query=ModelQuery(_STREAM, _model_at_start, _QUIET, stdin="Hello."),
         usual_model="claude-opus-5-6",
         choice_signs=_CHOICE_SIGNS,
+        state=[".claude", ".claude.json", ".cache/claude-cli-nodejs", ".local/state/claude"],
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
@@ -193,6 +194,8 @@ class ClaudeCode:
         if any(argument.startswith("--settings") for argument in setup.args):  # they replace ours
             home[".claude/settings.json"] = File.of(f'{{"hooks": {hooks}}}')
         skips = any(a.endswith(("bypassPermissions", _SKIP_PERMISSIONS[2:])) for a in setup.args)
+        if setup.image and skips:  # The image's user stays, and with this root may skip them.
+            env["IS_SANDBOX"], skips = "1", False
         return Launch([*args, *setup.args], _worded(setup, prompt), env, home, ordinary_user=skips)
 
     def read(self, setup: Setup, stdout: str, stderr: str) -> Reading:

@@ -26,6 +26,7 @@ from fairtrial.core.files import File
 from fairtrial.core.job import WORKSPACE
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
+from fairtrial.sandbox.lending import CERTIFICATES, host_certificates
 
 _KEY = "OPENAI_API_KEY"
 _HOST = "codex-code-mode-host"
@@ -83,6 +84,11 @@ _CHOICE_SIGNS = ChoiceSigns(
 )
 
 
+def _certificates() -> dict[str, str]:
+    """Unlike the other agents it brings none, and an image may have none."""
+    return {"CODEX_CA_CERTIFICATE": CERTIFICATES} if host_certificates() else {}
+
+
 class Codex:
     program = Program(
         "codex",
@@ -99,6 +105,7 @@ class Codex:
         model_query=ModelQuery(["debug", "models", "--bundled"], _default_model),
         usual_model="gpt-6.3-astra",
         choice_signs=_CHOICE_SIGNS,
+        state=[".codex"],
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
@@ -112,6 +119,7 @@ class Codex:
             ["exec", "--json", "--skip-git-repo-check", *trust, *model, *setup.args],
             stdin=" ".join([*forced, prompt]),
             home={".codex/config.toml": File.of(_instructions(setup) + _CONFIG + _provider(setup))},
+            env=_certificates() if setup.image else {},
             log=".codex/sessions",
         )
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from fairtrial.arms.agents.access import on_vertex
@@ -115,6 +116,7 @@ class Gemini:
         drops_undescribed_skills=True,
         usual_model="gemini-3.8-flash",  # its own default is a router, which names no one model
         choice_signs=_CHOICE_SIGNS,
+        state=[".gemini"],
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
@@ -145,6 +147,10 @@ class Gemini:
         }
         # A project's sub-agents wait for a person to accept them. The user's own do not.
         home |= {p: file for p, file in setup.files.items() if p.startswith(".gemini/agents/")}
+        if setup.image:  # whose working folder would give _SESSIONS another name
+            folder = Path("/", setup.image.folder.relative_to(setup.image.root))
+            projects = {"projects": {str(folder): "workspace"}}
+            home[".gemini/projects.json"] = File.of(json.dumps(projects))
         if setup.system:
             home[".gemini/GEMINI.md"] = File.of(setup.system)
         return Launch([*args, *setup.args], _worded(setup, prompt), env, home, _SESSIONS)

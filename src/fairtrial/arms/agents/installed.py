@@ -2,15 +2,19 @@
 
 import json
 import re
+import shlex
 import shutil
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from fairtrial.arms.agents.adapter import Program
 from fairtrial.arms.watch import fingerprint
-from fairtrial.core.files import decode
-from fairtrial.core.job import Job, Limits
+from fairtrial.core.files import File, decode
+from fairtrial.core.job import HOME, Job, Limits
+from fairtrial.sandbox.lending import host_certificates, lend, on_loan
 from fairtrial.sandbox.tools import mounts_for
 from fairtrial.sandbox.unconfined import Unconfined
 
@@ -19,7 +23,7 @@ _VERSION = re.compile(r"\d+\.\d+[\w.+-]*")
 
 class Installed:
     def __init__(self, program: Program, search_path: str | None = None) -> None:
-        self._program = program
+        self._program, self._search_path = program, search_path
         found = shutil.which(program.name, path=search_path)
         self.path = Path(found).absolute() if found else None
         self.mounts = mounts_for(self.path) if self.path else []
@@ -31,6 +35,26 @@ class Installed:
             for name, install in needs.items()
             if not shutil.which(name, path=search_path)
         ]
+
+    def lent_to_image(self, job: Job, visible: Callable[[Path], Iterable[Path]]) -> Job:
+        """The job, whose first argument is this program, with all that it needs of this machine."""
+        program, real = self._program, Path(job.argv[0]).resolve()
+        loan = lend(real, self._search_path, visible)
+        lent = {**loan.lent, **on_loan(map(real.with_name, program.beside)), **host_certificates()}
+        home = dict(job.home)
+        for name in program.helpers if program.helpers_folder else ():
+            if found := shutil.which(name, path=self._search_path):
+                helper = lend(Path(found), self._search_path, visible)
+                lent |= helper.lent
+                script = f'#!/bin/sh\nexec {shlex.join(helper.argv)} "$@"\n'
+                home[f"{program.helpers_folder}/{name}"] = File.runnable(script.encode())
+        return replace(
+            job,
+            argv=[*loan.argv, *job.argv[1:]],
+            home=home,
+            lent=dict(sorted(lent.items())),
+            untracked=[f"{HOME}/{path}" for path in program.state],
+        )
 
     @cached_property
     def version(self) -> str | None:

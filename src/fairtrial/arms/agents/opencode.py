@@ -243,6 +243,10 @@ class Opencode:
         ),
         usual_model="anthropic/claude-sonnet-5-5",
         choice_signs=_CHOICE_SIGNS,
+        state=[
+            f"{folder}/opencode" for folder in (".cache", ".config", ".local/share", ".local/state")
+        ],
+        helpers_folder=".cache/opencode/bin",
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:

@@ -24,7 +24,7 @@ own_exclude() {
 }
 own_unstage() { [ -z "$own" ] || own_in_index | own_git update-index -z --force-remove --stdin; }
 own_hide() {
-  [ "$own" ] || return 0
+  [ "$own" ] && command -v git > /dev/null || return 0
   own_in_index --others --exclude-standard |
     own_git add -N --pathspec-from-file=- --pathspec-file-nul 2> /dev/null
   own_in_index | own_git update-index -z --skip-worktree --stdin
@@ -47,7 +47,8 @@ class Overlay:
     """With the task's copies of a skill on trial taken out. A removed path may be a folder."""
 
     def __init__(self, files: Changes, request: Request, sandbox: Sandbox) -> None:
-        wanted = {**dict.fromkeys(request.input.withheld or ()), **files}
+        withheld = filter(stays_inside, request.input.withheld or ())  # the rest are an image's
+        wanted = {**dict.fromkeys(withheld), **files}
         self._laid: dict[str, File | None] = {}
         for path, file in wanted.items():
             folder, name = posixpath.split(path)

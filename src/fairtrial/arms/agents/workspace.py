@@ -44,6 +44,10 @@ if [ "$new" ]; then
     fail "git commit failed"
 fi < /dev/null
 """
+# An image stays as its task made it, with no repository of ours.
+_IN_AN_IMAGE = """\
+command -v bash > /dev/null || fail "the image has no bash, with which agents run commands"
+"""
 _END = """\
 [ ! -d .git ] || { own_exclude && own_hide; } < /dev/null || fail "git cannot hide the arm's files"
 echo "$new" >&3
@@ -92,13 +96,25 @@ class Placement:
         job = self._overlay.over(job)
         argv = ["sh", "-c", _BEGIN + _AS_A_REPOSITORY + _END, "sh", *places, "--", *job.argv]
         job = replace(job, argv=argv, channel=True, home={".gitconfig": _GIT_CONFIG, **job.home})
-        if not self._skills:
-            return job
-        if not self._inside:
-            env = {**job.env, "FAIRTRIAL_SKILL": f"{ASIDE}/{next(iter(self._skills))}"}
-            return replace(job, aside={**job.aside, **self._files}, env=env)
+        if not (self._skills and self._inside):
+            return self._beside(job)
         namesakes = dict.fromkeys(filter(self._is_in_a_skill, sandbox.paths(job.workspace)))
         return replace(job, workspace=job.workspace.with_changes(namesakes | self._files))
+
+    def in_an_image(self, job: Job) -> Job:
+        """The skills lie in the user's own folder for them, where tasks with an image put them."""
+        job = self._overlay.over(job)
+        argv = ["/bin/sh", "-c", _BEGIN + _IN_AN_IMAGE + _END, "sh", *job.argv]
+        job = replace(job, argv=argv, channel=True)
+        if self._inside:
+            return replace(job, home={**job.home, **self._files})
+        return self._beside(job)
+
+    def _beside(self, job: Job) -> Job:
+        if not self._skills:
+            return job
+        env = {**job.env, "FAIRTRIAL_SKILL": f"{ASIDE}/{next(iter(self._skills))}"}
+        return replace(job, aside={**job.aside, **self._files}, env=env)
 
     def for_a_command(self, job: Job) -> Job:
         """A command gets no repository that its task lacks."""
