@@ -24,6 +24,8 @@ from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm, Language, Sandbox
 from fairtrial.core.task import TaskInput
 from fairtrial.core.text import some_of
+from fairtrial.engine.image_doctor import try_images
+from fairtrial.engine.runs import obstacles_of
 from fairtrial.engine.skill_needs import Need, missing_packages, unreachable_links
 from fairtrial.engine.starting_files import StartingFiles
 from fairtrial.languages import all_languages, trees
@@ -57,6 +59,7 @@ def examine_machine(
         if isinstance(sandbox, Walled):
             yield from examine_walls(sandbox, sandbox_name)
         yield examine_warm_workers(sandbox)
+        yield examine_images(suite, sandbox)
         if not trees.have_parser():
             yield Diagnosis("absent", "parser", trees.NO_PARSER)
         yield from examine_languages(all_languages(), sandbox)
@@ -73,6 +76,12 @@ def examine_walls(sandbox: Walled, choice: str) -> Iterator[Diagnosis]:
             Bubblewrap().close()
         except SandboxError as error:
             yield Diagnosis("absent", "bubblewrap", str(error))
+
+
+def examine_images(suite: Suite | None, sandbox: Sandbox) -> Diagnosis:
+    can_run, detail = try_images(sandbox)
+    is_needed = suite and any(task.input.start.image for task in suite.tasks)
+    return Diagnosis("ok" if can_run else "PROBLEM" if is_needed else "absent", "images", detail)
 
 
 def examine_warm_workers(sandbox: Sandbox) -> Diagnosis:
@@ -119,7 +128,7 @@ def examine_suite(suite: Suite, sandbox: Sandbox) -> Iterator[Diagnosis]:
     for name, arm in suite.arms.items():
         if isinstance(arm, AgentArm):
             yield from examine_agent_arm(name, arm, suite, sandbox)
-        elif obstacles := arm.obstacles():
+        elif obstacles := obstacles_of(arm, suite.tasks):
             yield Diagnosis("PROBLEM", f"arm {name}", "\n".join(obstacles))
         else:
             yield Diagnosis("ok", f"arm {name}", "ready")

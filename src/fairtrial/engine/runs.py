@@ -1,12 +1,13 @@
 """Making a run from a suite's arms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fairtrial.arms.base import BaseArm
 from fairtrial.core.errors import InputError, Problem
-from fairtrial.core.protocols import Sandbox
+from fairtrial.core.protocols import Arm, Sandbox
 from fairtrial.core.run import Notice, Plan, Run
+from fairtrial.core.task import Task
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.cells import PlannedCell
 from fairtrial.engine.options import RunOptions, Watcher
@@ -89,12 +90,9 @@ def prepare_run(
 def obstacles_to(suite: Suite, cells: Sequence[PlannedCell], prices: Prices) -> list[Problem]:
     """Why these cells cannot be dispatched here."""
     problems = image_obstacles([planned.task for planned in cells])
-    in_images = all(planned.task.input.start.image for planned in cells)
     for name in dict.fromkeys(c.task.step_arm or c.slot.arm for c in cells if c.needs_dispatch):
         arm = suite.arms[name]
-        found = (
-            arm.obstacles_in_images() if in_images and isinstance(arm, BaseArm) else arm.obstacles()
-        )
+        found = obstacles_of(arm, (planned.task for planned in cells))
         problems += [Problem(f"arm '{name}': {obstacle}") for obstacle in found]
         model = arm.info.model
         priced_by_us = arm.recorded is None and not arm.info.states_its_cost
@@ -105,6 +103,11 @@ def obstacles_to(suite: Suite, cells: Sequence[PlannedCell], prices: Prices) -> 
             )
             problems.append(Problem(cause))
     return problems
+
+
+def obstacles_of(arm: Arm, tasks: Iterable[Task]) -> Sequence[str]:
+    in_images = {bool(t.input.start.image) for t in tasks} == {True}
+    return arm.obstacles_in_images() if isinstance(arm, BaseArm) and in_images else arm.obstacles()
 
 
 def _unfinished_bead(store: Store, options: RunOptions) -> str | None:

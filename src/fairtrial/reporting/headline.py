@@ -71,6 +71,7 @@ def headline(report: Report) -> Headline:
         _audit,
         _exclusions,
         _holdout,
+        _images,
         _sandbox,
         _judge,
         _labels,
@@ -312,6 +313,11 @@ _NOT_STOPPED = {
     "seatbelt": " It does not hide which files exist, or the system's services, and fairtrial's"
     " use of it has not been tested on a Mac.",
 }
+
+
+def _images(report: Report) -> TrustItem | None:
+    told = next((w for w in report.warnings if w.code == "images_swapped"), None)
+    return told and TrustItem("Images", "caution", f"T{told.message[1:]}.", told.code)
 
 
 def _sandbox(report: Report) -> TrustItem:

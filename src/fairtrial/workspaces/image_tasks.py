@@ -14,13 +14,16 @@ from fairtrial.workspaces.images import Images, swaps_in
 SWAPPED = "images_swapped"
 
 
+def why_no_images(sandbox: str) -> str | None:
+    lacking = f"images need the bubblewrap sandbox, and this is '{sandbox}'"
+    return obstacle() or (None if sandbox == "bubblewrap" else lacking)
+
+
 def image_obstacles(tasks: Sequence[Task], sandbox: str = "bubblewrap") -> list[Problem]:
     task = next((task for task in tasks if task.input.start.image), None)
     if task is None:
         return []
-    why = obstacle()
-    if why is None and sandbox != "bubblewrap":
-        why = f"that takes the bubblewrap sandbox, and this run's is '{sandbox}'"
+    why = why_no_images(sandbox)
     cause = f"task '{task.id}' runs in an image, but {why}"
     return [Problem(cause, *task.origin or ())] if why else []
 
