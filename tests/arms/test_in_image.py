@@ -24,7 +24,7 @@ COPY skills /root/.codex/skills
 COPY skills/slugs /opt/renamed
 COPY skills/slugs/SKILL.md /app/NOTES.md
 COPY tool /usr/local/bin/only-in-image
-RUN mkdir /root/.codex/skills/slugs/node_modules && echo package > /root/.codex/skills/slugs/node_modules/p \\
+RUN cd /root/.codex/skills/slugs && mkdir node_modules && echo package > node_modules/p \\
  && echo kept > /opt/renamed/own
 WORKDIR /app
 """
