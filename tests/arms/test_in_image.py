@@ -37,7 +37,7 @@ FILES = {
     "edited/slugs/SKILL.md": SKILL.replace("QUUX", "EDITED"),
 }
 SEARCH = "grep -rlE 'QUU[X]|EDITE[D]' /app /opt /root/.codex/skills /root/.claude/skills | sort"
-TOOLS = "only-in-image; command -v python3 node git rg || echo none of ours"
+TOOLS = "only-in-image; command -v python3 node git || echo none of ours"
 
 
 @pytest.fixture
@@ -77,7 +77,8 @@ def test_each_arm_finds_its_own_version_of_a_skill_and_no_other(attempts):
 
 
 def test_a_script_runs_on_this_machines_interpreter_and_starts_the_images_tools(project, attempts):
-    python = f"import os, ssl, sqlite3, msgspec\nos.system({TOOLS!r})\nopen('made', 'w').close()\n"
+    python = "import os, ssl, sqlite3, msgspec, sys\nassert not os.system(sys.executable + ' -m this > /dev/null')\n"
+    python += f"os.system({TOOLS!r})\nopen('made', 'w').close()\n"
     node = f"require('child_process').execSync({TOOLS!r}, {{stdio: 'inherit'}})\n"
     scripts = {"agent.py": python, "agent.js": f"#!/usr/bin/env node\n{node}"}
     write(project.folder, scripts | {"agent.sh": f"#!/bin/bash\n{TOOLS}\n"})

@@ -28,6 +28,7 @@ from fairtrial.core.job import ASIDE
 from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.protocols import Arm, Sandbox
+from fairtrial.sandbox.lending import failed_to_load
 from fairtrial.suite.settings import Place
 from fairtrial.suite.skill import Skill
 
@@ -128,6 +129,8 @@ class CommandArm(BaseArm):
         result = sandbox.run(placement.for_a_command(job))
         attempt = attempt_of(prompt, result, through_shell=self._through_shell)
         if result.exit_code == 125 and (cause := unprepared(result)):
+            attempt = replace(attempt, failure=Outcome.SETUP_FAILURE, detail=cause)
+        if lent and attempt.failure and (cause := failed_to_load(attempt.stderr)):
             attempt = replace(attempt, failure=Outcome.SETUP_FAILURE, detail=cause)
         usage, fault = read_usage(result.collected.get(_USAGE_FILE, b""))
         return replace(

@@ -68,6 +68,8 @@ def _files_in(image: Image, folder: str) -> Iterator[str]:
 
 
 def _holds(image: Image, path: str, file: File) -> bool:
+    if any(f"{path}/".startswith(f"{gone.rstrip('/')}/") for gone in image.without):
+        return False
     real = replace(image, workdir=path).folder
     try:
         return (

@@ -7,6 +7,7 @@ nothing is on PATH, so the programs that it starts are the image's and load the 
 import json
 import os
 import re
+import shlex
 import shutil
 import ssl
 import subprocess
@@ -21,7 +22,7 @@ from fairtrial.core.errors import FairtrialError
 from fairtrial.core.files import Image, decode
 from fairtrial.core.keys import key_of
 from fairtrial.core.threads import KeyedLock
-from fairtrial.sandbox.tools import locate, mounts_for
+from fairtrial.sandbox.tools import mounts_for
 
 HOST = "/.fairtrial-host"
 """Where an image's job finds what is lent, at its path on this machine."""
@@ -53,6 +54,14 @@ def host_certificates() -> dict[str, Path]:
     """The authorities that this machine trusts, to lend."""
     bundle = ssl.get_default_verify_paths().cafile
     return {CERTIFICATES: Path(bundle).resolve()} if bundle else {}
+
+
+def failed_to_load(stderr: str) -> str | None:
+    """The loader's complaint about a lent program, which is no fault of an arm's."""
+    found = re.search(
+        rf"^{re.escape(HOST)}/.*: (error while loading shared|version `).*", stderr, re.M
+    )
+    return f"a lent program could not start in the image: {found[0][:300]}" if found else None
 
 
 def has_program(image: Image, name: str) -> bool:
@@ -91,48 +100,61 @@ def lend(
 
 
 def _python(program: Path, visible: Callable[[Path], Iterable[Path]]) -> Loan:
-    """In an environment of its own, as a virtual one names its interpreter by an absolute path."""
+    """In an environment of its own, as a virtual one names its interpreter by an absolute path.
+
+    The loader starts it, since its modules may have a RUNPATH that a copy's RPATH would yield to.
+    """
     real = program.resolve()
     (major, minor), search = json.loads(_said(_stamp(real), str(program), "-Ec", _ASK_PYTHON))
-    folders = [Path(path) for path in search]
+    loader = _loader_of(real)
+    libraries = _library_folders(real, loader) if loader else []
+    start = [f"{HOST}{loader}", "--library-path", ":".join(on_loan(libraries))] if loader else []
+    version = key_of(program, real, search, start)
+    inside = f"{HOST}/python-{version[:8]}"
 
     def make(folder: Path) -> None:
         (packages := folder / f"lib/python{major}.{minor}/site-packages").mkdir(parents=True)
-        (packages / "lent.pth").write_text("".join(f"{HOST}{path}\n" for path in folders))
-        (folder / "pyvenv.cfg").write_text(f"home = {HOST}{real.parent}\n")
+        lines = [HOST + path for path in search]
+        lines.append(f"import sys; sys.executable = '{inside}/bin/python'")
+        (packages / "lent.pth").write_text("\n".join(lines), "utf-8")
+        (folder / "pyvenv.cfg").write_text(f"home = {HOST}{real.parent}\n", "utf-8")
         (folder / "bin").mkdir()
-        (folder / "bin/python").symlink_to(f"{HOST}{real}")
+        (folder / "bin/real").symlink_to(f"{HOST}{real}")
+        line = shlex.join([*start, f"{inside}/bin/real"])
+        (folder / "bin/python").write_text(f'#!/bin/sh\nexec {line} "$@"\n', "utf-8")
+        (folder / "bin/python").chmod(0o755)
 
-    venv = _kept(program, [str(real), search], make)
-    lent = on_loan(part for path in (*folders, real) for part in visible(path))
-    inside = f"{HOST}/python-{venv.parent.name[:8]}"
-    return Loan([f"{inside}/bin/python"], {**lent, **_relinked(real), inside: venv})
+    lent = on_loan(
+        part for path in (*map(Path, search), real, *libraries) for part in visible(path)
+    )
+    return Loan([f"{inside}/bin/python"], {**lent, inside: _kept(program, version, make)})
 
 
 def _relinked(real: Path) -> dict[str, Path]:
-    """The program's copy and the folders of its libraries. A static one needs neither."""
-    patchelf = shutil.which("patchelf", path=sysconfig.get_path("scripts")) or locate("patchelf")
-    if patchelf is None:
-        raise FairtrialError("lending a program to an image needs patchelf; pip install patchelf")
-    tool, stamp = str(patchelf), _stamp(real)
+    """The program's copy and the folders of its libraries. A static one needs neither.
+
+    The loader could start the original, but agents start themselves again by /proc/self/exe.
+    """
     if not (loader := _loader_of(real)):
         return {}
-    listed = re.findall(r"=> (/.+) \(0x", _said(stamp, str(loader), "--list", str(real)))
-    folders = list(dict.fromkeys(Path(path).parent.resolve() for path in (*listed, loader)))
+    folders = _library_folders(real, loader)
+    lent = on_loan(folders)
 
     def make(copy: Path) -> None:
-        own = filter(None, _said(stamp, tool, "--print-rpath", str(real)).split(":"))
-        paths = [
-            path if path.startswith("$") else f"{HOST}{path}" for path in (*own, *map(str, folders))
-        ]
+        tool = shutil.which("patchelf", path=sysconfig.get_path("scripts")) or "patchelf"
         # RPATH, unlike RUNPATH, holds for what is loaded later and outranks LD_LIBRARY_PATH.
-        search = ("--force-rpath", "--set-rpath", ":".join(paths))
+        search = ("--force-rpath", "--set-rpath", ":".join(lent))
         _run(
             tool, "--set-interpreter", f"{HOST}{loader}", *search, "--output", str(copy), str(real)
         )
         copy.chmod(0o755)
 
-    return {**on_loan(folders), f"{HOST}{real}": _kept(real, [stamp, folders, "elf"], make)}
+    return {**lent, f"{HOST}{real}": _kept(real, [_stamp(real), folders], make)}
+
+
+def _library_folders(real: Path, loader: Path) -> list[Path]:
+    listed = re.findall(r"=> (/.+) \(0x", _said(_stamp(real), str(loader), "--list", str(real)))
+    return list(dict.fromkeys(Path(path).parent.resolve() for path in (*listed, loader)))
 
 
 def _loader_of(program: Path) -> Path | None:

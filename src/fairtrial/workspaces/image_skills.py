@@ -39,6 +39,8 @@ def copies_in(root: Path, skill: Skill) -> Copies:
     manifests = {p for p, name in declared.items() if {name, p.split("/")[-2]} & names}
     own = (file.data for path, file in skill.files.items() if path.lower() == MANIFEST.lower())
     manifests.update(path for data in own for path in by_digest.get(digest(data), ()))
+    # The image may hold another version than this one, under yet another name.
+    manifests.update(*(same for same in by_digest.values() if not manifests.isdisjoint(same)))
     folders, loose = set(), {}
     for manifest in sorted(manifests):
         folder = posixpath.dirname(manifest)
