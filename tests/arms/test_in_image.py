@@ -77,7 +77,8 @@ def test_each_arm_finds_its_own_version_of_a_skill_and_no_other(attempts):
 
 
 def test_a_script_runs_on_this_machines_interpreter_and_starts_the_images_tools(project, attempts):
-    python = "import os, ssl, sqlite3, msgspec, sys\nassert not os.system(sys.executable + ' -m this > /dev/null')\n"
+    python = "import os, ssl, sqlite3, msgspec, sys\n"
+    python += "assert not os.system(sys.executable + ' -m this > /dev/null')\n"
     python += f"os.system({TOOLS!r})\nopen('made', 'w').close()\n"
     node = f"require('child_process').execSync({TOOLS!r}, {{stdio: 'inherit'}})\n"
     scripts = {"agent.py": python, "agent.js": f"#!/usr/bin/env node\n{node}"}
@@ -132,5 +133,5 @@ def test_an_agent_works_with_the_images_tools_and_only_its_own_skills(
     assert (raw.transcript.skills_loaded, skilled.transcript.skills_loaded) == ((), ("slugs",))
     for attempt in (raw, skilled):
         assert (attempt.reply, list(attempt.changes)) == ("yes", ["seen"])
-        assert list(attempt.traces.layer) == ["/etc/set"]
+        assert list(attempt.traces.layer) == ["/etc/set"], " ".join(attempt.traces.layer)
         assert attempt.usage.input_tokens
