@@ -145,10 +145,11 @@ def test_the_solution_runs_once(project, image_base):
 def test_only_the_skill_arm_has_the_tasks_skills(project, image_base):
     steps = "COPY skills /root/.claude/skills\nCOPY skills /skills"
     harbor_task(project, "one", 'environment.skills_dir = "/skills"', steps=steps, skills=["sums"])
-    look = "mkdir -p /srv; cat /root/.claude/skills/*/* /skills/*/* $FAIRTRIAL_SKILL/SKILL.md"
-    look += " > /srv/answer; true"
+    project.write("tasks/one/environment/skills/notes.md", "Some say 42.")
+    look = "mkdir -p /srv; grep -rh 42 /root/.claude /skills > /srv/answer; true"
+    both = f"cd /root/.claude/skills; grep -q 42 notes.md && grep -q 42 sums/* && ({SOLVE}); true"
     raw = {"command": look, "baseline": True}
-    skills = {"command": look, "skill": "tasks/*/environment/skills/*"}
+    skills = {"command": both, "skill": "tasks/*/environment/skills/*"}
     harbor_suite(project, {"raw": raw, "skills": skills})
     assert results(project.run()) == {"raw": ("partial", 0), "skills": ("success", 1)}
     harbor_suite(project, {"raw": raw})

@@ -11,7 +11,8 @@ from fairtrial.core.files import File, Image
 from fairtrial.core.job import IMAGE_PATH, Job
 from fairtrial.sandbox.tools import in_system
 from fairtrial.suite.skill import Skill
-from fairtrial.workspaces.image_skills import copies_in
+from fairtrial.suite.skill_arms import task_of
+from fairtrial.workspaces.image_skills import copies_in, notes_in
 
 _INSTALLED = frozenset({"node_modules", ".venv", "venv", "__pycache__"})
 
@@ -26,6 +27,8 @@ def in_image(job: Job, settings: ArmSettings, request: Request, skills: Sequence
     for skill in skills:
         copies = copies_in(image.root, skill)
         gone -= copies.paths
+        if task_of(skill.folder):
+            gone -= notes_in(image.root, skill.folder.parent)
         wanted |= {
             at: skill.files[path] for at, path in copies.loose.items() if path in skill.files
         }

@@ -13,9 +13,10 @@ from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Notice
 from fairtrial.core.task import Checkout, Task
 from fairtrial.suite.loader import Suite
-from fairtrial.suite.skill import MANIFEST, Skill
+from fairtrial.suite.skill import MANIFEST, Skill, read_skill
+from fairtrial.suite.skill_arms import BROUGHT
 from fairtrial.workspaces.clones import Clones
-from fairtrial.workspaces.image_skills import copies_in
+from fairtrial.workspaces.image_skills import copies_in, notes_in
 from fairtrial.workspaces.images import root_of
 
 _MAY_BE_LINKS = {part for folder in SKILL_FOLDERS for part in (folder, folder.partition("/")[0])}
@@ -38,9 +39,9 @@ class StartingFiles:
             for skill in arm.skills
         ]
         names = {name for skill in skills for name in (skill.name, known_as(skill))}
-        if not names:
-            return list(tasks)
-        return [_without_in_image(self._withholding(task, names), skills) for task in tasks]
+        if names:
+            tasks = [self._withholding(task, names) for task in tasks]
+        return [_without_in_image(task, skills) for task in tasks]
 
     def notices(self, tasks: Sequence[Task], arms: Mapping[str, Arm]) -> Iterator[Notice]:
         if task := next((task for task in tasks if task.input.withheld), None):
@@ -104,8 +105,12 @@ def _without_in_image(task: Task, skills: Sequence[Skill]) -> Task:
     image = task.input.start.image
     if not (image and image.digest and (root := root_of(image.digest)).is_dir()):
         return task
-    held = sorted({path for skill in skills for path in copies_in(root, skill).paths})
-    withheld = (*(task.input.withheld or ()), *held)
+    held = {path for skill in skills for path in copies_in(root, skill).paths}
+    # Whether or not an arm is given them, or a baseline that is run alone would have them.
+    if task.skill and (brought := task.skill / BROUGHT).is_dir():
+        own = (read_skill(manifest.parent) for manifest in brought.glob(f"*/{MANIFEST}"))
+        held.update(notes_in(root, brought), *(copies_in(root, skill).paths for skill in own))
+    withheld = (*(task.input.withheld or ()), *sorted(held))
     return replace(task, input=replace(task.input, withheld=withheld or None))
 
 

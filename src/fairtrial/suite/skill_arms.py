@@ -12,11 +12,14 @@ from fairtrial.suite.settings import Place
 from fairtrial.suite.skill_sets import SkillGlob, named_skills
 from fairtrial.suite.skill_sources import SkillAsOf
 
+BROUGHT = "environment/skills"
+"""Where a Harbor task keeps its own skills."""
 
-def _task_of(skill: Path) -> Path | None:
+
+def task_of(skill: Path) -> Path | None:
     """The real folder of the Harbor task whose skill it is."""
     task = skill.parent.parent.parent
-    is_brought = skill.parent == task / "environment/skills" and (task / "task.toml").is_file()
+    is_brought = skill.parent == task / BROUGHT and (task / "task.toml").is_file()
     return task.resolve() if is_brought else None
 
 
@@ -46,9 +49,9 @@ class SkillArms:
         named = tuple(each for each in settings.skill if each not in globs)
         brought: dict[Path, list[Path]] = {}
         for folder in dict.fromkeys(folders):
-            if task := _task_of(folder):
+            if task := task_of(folder):
                 brought.setdefault(task, []).append(folder)
-        folders = [folder for folder in folders if not _task_of(folder)]
+        folders = [folder for folder in folders if not task_of(folder)]
         sources = {each.resolve(): each for each in named_skills(folders, place.folder).values()}
         return cls(settings.model_copy(update={"skill": named}), place, globs, sources, brought)
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from fairtrial.core.keys import digest
+from fairtrial.suite.reading import read_file
 from fairtrial.suite.skill import MANIFEST, Skill, declared_name
 
 # Run in an image's root when it is unpacked, as only then may all its files be read.
@@ -51,6 +52,19 @@ def copies_in(root: Path, skill: Skill) -> Copies:
             loose |= {posixpath.join(folder, path): path for path in skill.files}
         loose[manifest] = MANIFEST
     return Copies(sorted(folders), loose)
+
+
+def notes_in(root: Path, skills: Path) -> set[str]:
+    """The copies of those pages in a task's folder of skills that belong to no one skill."""
+    by_digest, _ = _index(root.parent)
+    own = {manifest.parent for manifest in skills.glob(f"*/{MANIFEST}")}
+    pages = (p for p in skills.rglob("*.md") if p.is_file() and own.isdisjoint(p.parents))
+    return {
+        path
+        for page in pages
+        for path in by_digest.get(digest(read_file(page).data), ())
+        if path.endswith(f"/{page.relative_to(skills).as_posix()}")
+    }
 
 
 @lru_cache(maxsize=16)

@@ -7,9 +7,10 @@ from pathlib import Path
 from fairtrial.suite.importers.harbor import task_folders
 from fairtrial.suite.settings import as_text
 from fairtrial.suite.skill import MANIFEST
+from fairtrial.suite.skill_arms import BROUGHT
 from fairtrial.suite.starter import quoted, repeats_for, sign_in_hint
 
-_SKILLS = "environment/skills/*"
+_SKILLS = f"{BROUGHT}/*"
 _MOST_REPEATS = 5
 
 
