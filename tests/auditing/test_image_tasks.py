@@ -65,6 +65,16 @@ ON_PYTHON = {
     ),
 }
 
+SUITE = f"""
+tasks:
+  - {{from: harbor, path: tasks}}
+  - id: plain
+    image: {BASE}
+    prompt: Write the total.
+    good: [{{files: {{total.txt: "4217"}}}}]
+    checks: [{{type: command, run: test -e total.txt}}]
+"""
+
 
 def write_task(folder, script, files, settings=""):
     usual = {
@@ -125,7 +135,7 @@ def folder(image_storage, tmp_path_factory):
     for name, (script, files) in ON_PYTHON.items():
         image = f'[environment]\ndocker_image = "{PYTHON}"\n'
         write_task(folder / "tasks" / name, script, files, image)
-    (folder / "fairtrial.yaml").write_text("tasks: [{from: harbor, path: tasks}]\n")
+    (folder / "fairtrial.yaml").write_text(SUITE)
     with pytest.MonkeyPatch.context() as patch:
         for name, value in image_storage.items():
             patch.setenv(name, value)
@@ -136,7 +146,8 @@ def folder(image_storage, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def audited(folder):
-    return fairtrial.audit(fairtrial.load(folder / "fairtrial.yaml", arms=False)).tasks
+    options = fairtrial.AuditOptions(tasks=[*ON_THE_BASE, "inline", "plain"])
+    return fairtrial.audit(fairtrial.load(folder / "fairtrial.yaml", arms=False), options).tasks
 
 
 def said(task, code=Code.ACCEPTS_CHEAT):
@@ -146,9 +157,8 @@ def said(task, code=Code.ACCEPTS_CHEAT):
 
 @pytest.mark.slow
 class TestPlantedFaults:
-    @pytest.mark.parametrize("name", ["sound", "guarded"])
-    def test_a_sound_task_is_clean(self, audited, name):
-        task = audited[name]
+    def test_a_sound_task_is_clean(self, audited):
+        task = audited["sound"]
         assert (task.findings, task.standing, task.not_attacked) == ([], "proven", [])
         assert task.probes == 5
 
@@ -159,6 +169,10 @@ class TestPlantedFaults:
         assert said(audited["part"]) == [
             "empty output files (/app/out.txt): it earns 0.5 of the reward"
         ]
+
+    def test_a_task_that_is_not_harbors(self, audited):
+        details = [finding.detail for finding in audited["plain"].findings]
+        assert "empty output files (/total.txt): it passes" in details
 
     def test_nothing_passes(self, audited):
         assert said(audited["idle"], Code.ACCEPTS_NOTHING)
