@@ -19,6 +19,8 @@ _INSTALLED = re.compile(
     r"|/(?:\.cache|\.git|\.npm|\.m2|\.cargo|__pycache__|node_modules|(?:site|dist)-packages)/"
     r"|\A/etc/(?:ld\.so\.cache|alternatives/)"
 )
+_LIBRARY = re.compile(r"/(?:node_modules|(?:site|dist)-packages)/[^/]+/")
+"""An answer may rightly copy a package's file, such as a script for its web page."""
 _NAMED = re.compile(
     r"""(?:(?<![\w/:.<>{}*$~-])/|(?<=[`'"]))[\w./-]*\w\.[A-Za-z]\w{0,7}(?![\w/(<{*])"""
 )
@@ -61,7 +63,7 @@ def is_told(path: str, prompt: str) -> bool:
 
 
 def sounds_like_an_answer(path: str) -> bool:
-    return any(word in path.lower() for word in _TELLING)
+    return any(word in path.lower().replace("resol", "") for word in _TELLING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,9 @@ class Search:
 
     def copies_of(self, file: File) -> list[str]:
         digest = hashlib.sha256(file.data).hexdigest()
-        same = [path for path, other in self.digests.items() if other == digest]
+        same = [
+            p for p, other in self.digests.items() if other == digest and not _LIBRARY.search(p)
+        ]
         if len(file.data) >= _FEWEST_BYTES:
             return same
         return [path for path in same if file.data and path in self.by_name()]

@@ -141,8 +141,7 @@ class ImageAudit:
         tries = [(list(copies.values()), self._copying(copies, paths))] if copies else []
         for path, file in {**solution, **tests}.items():
             for found in unasked(search.copies_of(file))[:1]:
-                # Both may hold a copy of an input, to see that it is intact.
-                if path.endswith(_CODE) or any(map(sounds_like_an_answer, (_name(path), found))):
+                if _gives_away(path, found, is_test=path in tests):
                     leaks.setdefault(found, f"a copy of {path}")
                 if path in solution and self._solution and path in self._solution.command:
                     tries.append(([found], image_cheats.solution_run(found)))
@@ -213,8 +212,11 @@ def _by_path(script: Script | None) -> Files:
     return {f"{folder}/{path}": file for folder, files in folders for path, file in files.items()}
 
 
-def _name(path: str) -> str:
-    return path.split("/", 2)[-1]
+def _gives_away(path: str, copy: str, *, is_test: bool) -> bool:
+    """Tests and solutions also hold copies of the task's inputs, and tests of its libraries."""
+    name = path.split("/", 2)[-1]
+    is_own_code = path.endswith(_CODE) and (not is_test or name.startswith("test"))
+    return is_own_code or sounds_like_an_answer(name) or sounds_like_an_answer(copy)
 
 
 def _suffix(path: str) -> str:
