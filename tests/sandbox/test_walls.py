@@ -1,6 +1,7 @@
 """What is particular to Landlock and Seatbelt. Each socket, file and process is the test's own."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -42,9 +43,8 @@ def test_a_folder_with_a_hidden_file_can_still_be_imported_from(walls, tmp_path)
     (tests := tmp_path / "deep/tests.py").parent.mkdir()
     tests.write_text("secret")
     (tmp_path / "link").symlink_to(tests)
-    script = (
-        f"{sys.executable} -Sc 'import helper'; cat {tests} {tmp_path}/link; ln {tests} x; cat x"
-    )
+    script = f"{sys.executable} -Sc 'import helper'; cat {tests} {tmp_path}/link"
+    script += f"; ln {tests} x; cat x"
     job = shell(script, mounts=[tmp_path], hidden=[tests], env={"PYTHONPATH": str(tmp_path)})
     assert walls.run(job).stdout == b"helped\n"
 
@@ -101,9 +101,7 @@ def test_the_modes_of_the_users_files_stay(walls, tmp_path):
 
 @on_linux
 def test_locks_work_and_probes_are_no_lack(walls):
-    code = (
-        "import multiprocessing as m, os, socket; m.Lock(); socket.socket().bind(('127.0.0.1', 0))"
-    )
+    code = "import multiprocessing as m, socket; m.Lock(); socket.socket().bind(('127.0.0.1', 0))"
     job = shell(f'mkdir -p "$TMPDIR/a/b" && {sys.executable} -Sc "{code}"')
     result = walls.run(job)
     assert (result.exit_code, result.lacked) == (0, None)
@@ -137,6 +135,7 @@ def test_a_wall_turns_no_answer_wrong(walls, project):
         project.suite(arms={"a": {"command": "sh -c 'echo a | tee f'"}}, tasks=tasks)
         report = project.run(sandbox=WALLS)
     assert report["run"]["sandbox"] == WALLS
+    assert "weaker_sandbox" in [warning["code"] for warning in report["warnings"]]
     assert {cell["task"]: cell["outcome"] for cell in report["cells"]} == {
         **dict.fromkeys(("serves", "writes", "misled"), "grader_error"),
         "does-without": "success",
@@ -163,6 +162,35 @@ def test_an_old_kernel_is_named_or_refused_and_so_is_a_missing_library(walls, mo
     monkeypatch.setattr(walled, "find_spec", lambda _: None)
     with pytest.raises(SandboxError, match="needs the package nono-py"):
         open_sandbox(WALLS)
+
+
+AS_ORDINARY_USER = """
+import os
+from fairtrial.core.job import Job
+from fairtrial.sandbox import open_sandbox
+script = f"cat {os.getcwd()}/key /proc/{os.getpid()}/environ; chmod 0 {os.getcwd()}/key; id -u"
+result = open_sandbox("landlock").run(Job(["sh", "-c", script]))
+assert (result.stdout, open("key").read()) == (b"65534\\n", "secret"), result
+"""
+
+
+@on_linux
+@pytest.mark.slow
+@pytest.mark.skipif(os.getuid() != 0, reason="all the other tests ran as an ordinary user")
+def test_an_ordinary_user_is_walled_in_too(walls):
+    system_python = shutil.which("python3", path=os.defpath)
+    same = f"import sys; assert sys.version_info[:2] == {sys.version_info[:2]}"
+    if not system_python or subprocess.run([system_python, "-c", same]).returncode:
+        pytest.skip("the system has no Python of this version for another user to run")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        shutil.copytree(Path(walled.__file__).parents[1], f"{folder}/fairtrial")
+        shutil.copytree(Path(walled._library()).parent, f"{folder}/nono_py")
+        Path(folder, "key").write_text("secret")
+        subprocess.run(["chown", "-R", "65534:65534", folder], check=True)
+        env = {"PATH": os.defpath, "TMPDIR": folder, "HOME": folder}
+        as_nobody = {"user": 65534, "group": 65534, "extra_groups": []}
+        argv = [system_python, "-c", AS_ORDINARY_USER]
+        subprocess.run(argv, cwd=folder, env=env, check=True, **as_nobody)
 
 
 def test_walls_that_cannot_be_raised_run_nothing(walls, tmp_path, monkeypatch):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +15,8 @@ from fairtrial.core.job import ASIDE, MIB, Job, Limits, Preload
 from fairtrial.engine.doctor import examine_warm_workers
 from fairtrial.sandbox import open_sandbox, warm
 from tests.support.sandboxes import command_lines, unique_sleep, wait_until
+
+pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="only bubblewrap has workers")
 
 PRELOAD = Preload(
     "import shared, random", {"shared.py": File(b"import os; loaded_in = os.getcwd()")}

@@ -221,10 +221,20 @@ def _not_kept(store: Store, run: Run) -> Iterator[Notice]:
         )
 
 
+_NOT_STOPPED = {
+    "landlock": "which files and programs exist, or /dev/shm; code that sets out to can change "
+    "your files' modes and, before Linux 7.1, reach your Unix sockets",
+    "seatbelt": "which files exist, or the system's services; fairtrial is untested on macOS",
+}
+
+
 def _doubts(run: Run, cells: Sequence[Cell]) -> Iterator[Notice]:
     if run.plan.sandbox == "none":
         message = "no sandbox was used, so arms and answers could reach the checks and your files"
         yield Notice("no_sandbox", message)
+    if left_open := _NOT_STOPPED.get(run.plan.sandbox):
+        message = f"jobs were confined by {run.plan.sandbox}, which does not hide {left_open}"
+        yield Notice("weaker_sandbox", message)
     if second_tries := sum(cell.second_try for cell in cells):
         message = f"{second_tries} cell(s) are second tries of failures, which flatters the rates"
         yield Notice("second_tries", message)

@@ -307,14 +307,6 @@ def _holdout(report: Report) -> TrustItem | None:
     return TrustItem("Holdout", "ok", f"{counted(held, 'task')}, unseen before this report.")
 
 
-_NOT_STOPPED = {
-    "landlock": " It does not hide which files and programs exist, or /dev/shm. Before Linux 7.1,"
-    " code that sets out to can reach your Unix sockets.",
-    "seatbelt": " It does not hide which files exist, or the system's services, and fairtrial's"
-    " use of it has not been tested on a Mac.",
-}
-
-
 def _images(report: Report) -> TrustItem | None:
     told = next((w for w in report.warnings if w.code == "images_swapped"), None)
     return told and TrustItem("Images", "caution", f"T{told.message[1:]}.", told.code)
@@ -324,8 +316,10 @@ def _sandbox(report: Report) -> TrustItem:
     if report.run.sandbox == "none":
         text = "None: arms and answers could reach the checks and your files."
         return TrustItem("Sandbox", "problem", text, "no_sandbox")
-    beyond = _NOT_STOPPED.get(report.run.sandbox, "")
-    return TrustItem("Sandbox", "ok", f"Confined by {report.run.sandbox}.{beyond}")
+    if weaker := next((w for w in report.warnings if w.code == "weaker_sandbox"), None):
+        text = f"{weaker.message[0].upper()}{weaker.message[1:]}."
+        return TrustItem("Sandbox", "caution", text, weaker.code)
+    return TrustItem("Sandbox", "ok", f"Confined by {report.run.sandbox}.")
 
 
 def _judge(report: Report) -> TrustItem | None:

@@ -82,7 +82,7 @@ def _wall_in(walls: Walls) -> list[int]:
 
     # The package around it would import pydantic, at each start of a job.
     loader = ExtensionFileLoader("_nono_py", walls.library)
-    nono = module_from_spec(ModuleSpec("_nono_py", loader, origin=walls.library))  # type: ignore[arg-type]
+    nono = module_from_spec(ModuleSpec("_nono_py", loader, origin=walls.library))
     loader.exec_module(nono)
     granted, mode = nono.CapabilitySet(), nono.AccessMode
     for paths, access in ((walls.shown, mode.READ), (walls.own + walls.shared, mode.READ_WRITE)):
