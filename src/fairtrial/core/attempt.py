@@ -110,7 +110,8 @@ class Attempt:
         """Such as "node_modules/ (300 MiB in 1,204 files)", largest first; empty if none."""
         sizes: dict[str, list[int]] = {}
         for path, size in (self.not_kept or {}).items():
-            sizes.setdefault("".join(path.partition("/")[:2]), []).append(size)
+            top = path[:1] + "".join(path[1:].partition("/")[:2])  # In an image it may be absolute.
+            sizes.setdefault(top, []).append(size)
         named = [
             f"{name} ({sum(each) / 2**20:,.0f} MiB"
             + (f" in {len(each):,} files)" if len(each) > 1 else ")")

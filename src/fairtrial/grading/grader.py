@@ -217,7 +217,8 @@ class Grader:
         if stay.container:
             stay.grading, submission = True, replace(submission, stay=stay)
         grades: Sequence[Grade] = ()
-        if detail := why_no_progress(task, submission):
+        left_more = start.image and lost_with_container(attempt)
+        if detail := None if left_more else why_no_progress(task, submission):
             outcome = Outcome.NO_PROGRESS
         else:
             if task.check_turns:
@@ -235,7 +236,7 @@ class Grader:
                 *([attempt.not_kept] if attempt.not_kept else ()),
                 *([self._store.masker.masked(attempt.traces)] if attempt.traces else ()),
                 # Equal files and command lines do not make two containers equal.
-                *([attempt.seconds] if start.image and lost_with_container(attempt) else ()),
+                *([attempt.seconds] if left_more else ()),
                 *(["incomplete"] if is_incomplete(attempt) else ()),
                 *([start.base.name] if task.repo and start.base else ()),
             )
@@ -246,7 +247,7 @@ class Grader:
             case = replace(case, solved=partial(self._solved, task, start))
             # `compiles` goes last, since a run of the tests may have compiled the answer already.
             order = sorted(enumerate(task.checks), key=lambda pair: pair[1].proves == "compiles")
-            lost = attempt.not_kept or ()
+            lost = [path for path in attempt.not_kept or () if not path.startswith("/")]
             found = {
                 n: self._grade(c, _as_seen_by(c, case, built, lost), subject, attempt)
                 for n, c in order

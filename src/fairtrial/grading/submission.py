@@ -117,8 +117,8 @@ def why_no_progress(task: Task, submission: Submission) -> str | None:
     traces = submission.traces
     if submission.unapplied or task.turn:
         return None
-    acted = submission.changes or traces.deeds or traces.unseen or traces.outside or traces.running
-    if acted or submission.stay or task.expects == "nothing":
+    acted = submission.changes or traces.deeds or traces.unseen or traces.outside
+    if acted or task.expects == "nothing":
         return None
     if not submission.reply.strip():
         return "nothing changed and the reply is empty"
@@ -191,6 +191,12 @@ def doubted(finding: Finding, check: Check, case: Case, attempt: Attempt) -> Fin
     """The finding, or an error if it may rest on something that was cut or not kept."""
     if finding.passed is None:
         return finding
+    if case.task.input.start.image and not check.runs_answer and check.reads_contents:
+        # There an edit too may be left out, and the check then reads the file as it was.
+        lost = attempt.not_kept or {}
+        answer = [path for path in [check.file or case.task.answer_file] if path in lost]
+        if read := answer or named_by(check, [p for p in lost if not p.startswith("/")]):
+            return Finding.error(f"it reads {read[0]}, which was too large to keep", finding.output)
     doubt = _cut_text(finding, check, case, attempt) or _lost_file(finding, check, attempt)
     return Finding.error(doubt, finding.output) if doubt else finding
 

@@ -234,7 +234,7 @@ def _clear_place(place: str, *, is_folder: bool) -> None:
     if is_below(place, OWN):
         return
     make_folder(place if is_folder else os.path.dirname(place))
-    if not is_folder:
+    if not is_folder and (os.path.islink(place) or not os.path.isfile(place)):
         remove(place)
         make_mount_point(place, "")
 
