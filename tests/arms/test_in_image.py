@@ -130,7 +130,8 @@ def test_an_agent_works_with_the_images_tools_and_only_its_own_skills(
         raw, skilled = attempts({"raw": arm | skips, "skill": arm | {"skill": "env/skills/slugs"}})
     assert raw.changes["seen"].text == "from the image\nnone of ours\n0\n"
     assert "/root/.codex/skills/slugs/SKILL.md" in skilled.changes["seen"].text
-    assert (raw.transcript.skills_loaded, skilled.transcript.skills_loaded) == ((), ("slugs",))
+    assert skilled.transcript.skills_loaded == ("slugs",), skilled.transcript.events
+    assert not raw.transcript.skills_loaded
     for attempt in (raw, skilled):
         assert (attempt.reply, list(attempt.changes)) == ("yes", ["seen"])
         assert list(attempt.traces.layer) == ["/etc/set"], " ".join(attempt.traces.layer)

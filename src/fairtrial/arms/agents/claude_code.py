@@ -27,7 +27,7 @@ from fairtrial.arms.agents.adapter import (
 from fairtrial.arms.faults import filter_stop
 from fairtrial.core.attempt import Usage
 from fairtrial.core.files import File
-from fairtrial.core.job import WORKSPACE
+from fairtrial.core.job import ASIDE, WORKSPACE
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
@@ -168,7 +168,13 @@ class ClaudeCode:
         model_query=ModelQuery(_STREAM, _model_at_start, _QUIET, stdin="Hello."),
         usual_model="claude-opus-5-6",
         choice_signs=_CHOICE_SIGNS,
-        state=[".claude", ".claude.json", ".cache/claude-cli-nodejs", ".local/state/claude"],
+        state=[
+            ".claude",
+            ".claude.json",
+            ".cache/claude-cli-nodejs",
+            ".local/state/claude",
+            "/tmp/cc-socks",
+        ],
     )
 
     def keys(self, setup: Setup) -> Sequence[str]:
@@ -194,6 +200,8 @@ class ClaudeCode:
         if any(argument.startswith("--settings") for argument in setup.args):  # they replace ours
             home[".claude/settings.json"] = File.of(f'{{"hooks": {hooks}}}')
         skips = any(a.endswith(("bypassPermissions", _SKIP_PERMISSIONS[2:])) for a in setup.args)
+        if setup.image:  # where all of /tmp counts as its work
+            env["CLAUDE_CODE_TMPDIR"] = ASIDE
         if setup.image and skips:  # The image's user stays, and with this root may skip them.
             env["IS_SANDBOX"], skips = "1", False
         return Launch([*args, *setup.args], _worded(setup, prompt), env, home, ordinary_user=skips)

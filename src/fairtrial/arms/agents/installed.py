@@ -1,6 +1,7 @@
 """An agent program as this machine has it."""
 
 import json
+import posixpath
 import re
 import shlex
 import shutil
@@ -53,7 +54,7 @@ class Installed:
             argv=[*loan.argv, *job.argv[1:]],
             home=home,
             lent=dict(sorted(lent.items())),
-            untracked=[f"{HOME}/{path}" for path in program.state],
+            untracked=[posixpath.join(HOME, path) for path in program.state],
         )
 
     @cached_property

@@ -24,6 +24,7 @@ from fairtrial.arms.agents.adapter import (
 from fairtrial.arms.faults import fault_in, filter_stop, filtered
 from fairtrial.core.attempt import Usage
 from fairtrial.core.files import File, Files
+from fairtrial.core.job import ASIDE
 from fairtrial.core.outcome import Outcome
 from fairtrial.core.transcript import Event
 
@@ -225,6 +226,9 @@ _CHOICE_SIGNS = ChoiceSigns(
 )
 
 
+_STATE_FOLDERS = (".cache", ".config", ".local/share", ".local/state", "/tmp")
+
+
 class Opencode:
     program = Program(
         "opencode",
@@ -243,9 +247,7 @@ class Opencode:
         ),
         usual_model="anthropic/claude-sonnet-5-5",
         choice_signs=_CHOICE_SIGNS,
-        state=[
-            f"{folder}/opencode" for folder in (".cache", ".config", ".local/share", ".local/state")
-        ],
+        state=[f"{folder}/opencode" for folder in _STATE_FOLDERS],
         helpers_folder=".cache/opencode/bin",
     )
 
@@ -273,6 +275,8 @@ class Opencode:
             "OPENCODE_CONFIG_CONTENT": json.dumps(route),
             "FAIRTRIAL_RETRIES": str(setup.retries),
         }
+        if setup.image:  # where all of /tmp counts as its work
+            env["BUN_TMPDIR"] = ASIDE
         home = dict(_home({**_settings(setup), **route}))
         if setup.system:
             home[f"{_CONFIG}/AGENTS.md"] = File.of(setup.system)
