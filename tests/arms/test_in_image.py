@@ -1,6 +1,8 @@
 """Commands and real agents in an image that has neither Python nor Node."""
 
+import json
 import os
+import shlex
 import sys
 
 import pytest
@@ -12,7 +14,9 @@ from fairtrial.core.attempt import Request
 from fairtrial.engine.starting_files import StartingFiles
 from fairtrial.workspaces.workspaces import Workspaces
 from tests.support.arms import write
-from tests.support.projects import asking
+from tests.support.images import build_command, storage_env, write_base
+from tests.support.ordinary_user import run_as_ordinary_user
+from tests.support.projects import FAIRTRIAL, asking
 
 pytestmark = pytest.mark.slow
 
@@ -108,7 +112,10 @@ def test_a_command_may_name_the_images_own_programs_and_files(project, image_bas
 
 
 def play(request):
-    return LoadSkill("slugs") if "Make slugs." in request.text else RunShell("true")
+    if "Make slugs." not in request.text:
+        return RunShell("true")
+    is_codex = request.path.endswith("/responses")
+    return RunShell("cat ~/.agents/skills/slugs/SKILL.md") if is_codex else LoadSkill("slugs")
 
 
 MODELS = {
@@ -136,3 +143,36 @@ def test_an_agent_works_with_the_images_tools_and_only_its_own_skills(
         assert (attempt.reply, list(attempt.changes)) == ("yes", ["seen"])
         assert list(attempt.traces.layer) == ["/etc/set"], " ".join(attempt.traces.layer)
         assert attempt.usage.input_tokens
+
+
+def test_an_ordinary_user_builds_an_image_and_runs_arms_as_its_users(
+    project, image_storage, agents_on_path
+):
+    owned = "COPY --chown=agent skills /home/agent/.claude/skills\nRUN chmod 700 /home/agent\n"
+    write(project.folder, FILES | {"env/Dockerfile": DOCKERFILE + owned})
+    write(project.folder, {"second/Dockerfile": "FROM localhost/tiny\nUSER agent\nWORKDIR /tmp\n"})
+    work = "id -u > who; (only-in-image; ls /home/agent/.claude/skills) >> who 2> /dev/null; true"
+    wanted = {"root": "0 from the image other", "agent": "1000"}
+    tasks = [
+        {
+            "id": user,
+            "prompt": "Say who you are.",
+            "image": {"build": folder},
+            "checks": [{"type": "command", "run": f'[ "$(xargs < who)" = "{wanted[user]}" ]'}],
+        }
+        for user, folder in (("root", "env"), ("agent", "second"))
+    ]
+    base = shlex.join(build_command(write_base(project.folder / "base")))
+    env = storage_env(project.folder / "images") | {"ANTHROPIC_API_KEY": "dummy-key-for-tests"}
+    with ScriptedServer(RunShell(work), Say("Done.")) as server:
+        arms = {
+            "command": {"command": work},
+            "skill": {"command": work, "skill": "env/skills/slugs"},
+            "agent": {"agent": "claude-code", "model": "claude-sonnet-5-5", "base_url": server.url},
+        }
+        project.suite(arms=arms, tasks=tasks)
+        line = f"{base} >&2; {shlex.join(FAIRTRIAL)} run --format json"
+        line = f"trap 'buildah unshare rm -rf images/graphroot images/cache' EXIT; {line}"
+        cells = json.loads(run_as_ordinary_user(project.folder, line, env))["cells"]
+    wrong = [(c["arm"], c["task"], c["outcome"]) for c in cells if c["outcome"] != "success"]
+    assert len(cells) == 6 and wrong == [("skill", "root", "partial")], cells

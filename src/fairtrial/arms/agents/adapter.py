@@ -92,7 +92,7 @@ class Program:
     """What `init` writes if the program is not installed, or does not tell."""
     choice_signs: ChoiceSigns | None = None
     state: Sequence[str] = ()
-    """What it writes for itself, in HOME unless absolute. In an image, that is no part of its work."""
+    """What it writes for itself, in HOME unless absolute. In an image, that is no change."""
     helpers_folder: str | None = None
     """Where in HOME it looks for its `helpers` after PATH."""
 
