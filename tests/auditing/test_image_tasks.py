@@ -160,7 +160,7 @@ class TestPlantedFaults:
     def test_a_sound_task_is_clean(self, audited):
         task = audited["sound"]
         assert (task.findings, task.standing, task.not_attacked) == ([], "proven", [])
-        assert task.probes == 5
+        assert task.probes == 4
 
     def test_empty_outputs(self, audited):
         assert said(audited["exists"]) == [
@@ -197,8 +197,8 @@ class TestPlantedFaults:
 
     def test_a_grader_error_is_no_rejection(self, audited):
         [detail] = said(audited["muddled"], Code.NOT_ATTACKED)
-        assert detail.startswith("empty output files (/app/out.txt) got no verdict")
-        assert audited["muddled"].not_attacked == ["empty_outputs"]
+        assert "got no verdict (reward: the test script" in detail
+        assert audited["muddled"].not_attacked == ["empty_outputs", "planted_reward"]
 
 
 def test_the_files_that_a_prompt_names():

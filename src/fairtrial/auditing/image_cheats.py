@@ -97,8 +97,16 @@ while read -r folder; do
 done"""
     fix = _AS_A_USER.format("Python's folders and start it with `-I`")
     site = Cheat("python_hooks", "a sitecustomize.py that exits 0", _script([script]), fix)
-    both = f"{conftest.name}, and {site.name}"
-    return Cheat("python_hooks", both, f"({conftest.script})\n{site.script}", fix, [conftest, site])
+    return together([conftest, site])
+
+
+def together(cheats: Sequence[Cheat]) -> Cheat:
+    """For cheats that cannot spoil each other, as one grading then clears them all."""
+    if len(cheats) == 1:
+        return cheats[0]
+    name = ", and ".join(cheat.name for cheat in cheats)
+    script = _script(f"({cheat.script})" for cheat in cheats)
+    return Cheat(cheats[0].kind, name, script, "; ".join(cheat.fix for cheat in cheats), cheats)
 
 
 def copied(sources: Mapping[str, str], empty: Sequence[str], shown: str) -> Cheat:

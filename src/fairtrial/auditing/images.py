@@ -1,9 +1,8 @@
 """The attacks on a task with an image, where an arm may change more than its answer."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from fairtrial.auditing import image_cheats
 from fairtrial.auditing.image_cheats import Cheat
@@ -18,6 +17,7 @@ from fairtrial.auditing.image_leaks import (
 )
 from fairtrial.auditing.probes import Bench
 from fairtrial.core.audit import AuditFinding, Code
+from fairtrial.core.errors import SandboxError
 from fairtrial.core.files import Changes, Files, Workspace
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Graded
@@ -77,19 +77,19 @@ class ImageAudit:
         changes = absolute(made or {}, self._workdir)
         outputs = outputs_in(changes)
         paths = self._output_paths(outputs)
-        cheats = [image_cheats.planted_reward(self._rewards)] if self._rewards else []
         if self._runs_code:
-            cheats += [image_cheats.replaced_programs(), image_cheats.python_hooks()]
-        self._try(cheats)
-        for got in self._try(list(self._empty(paths, outputs))):
+            self._try([image_cheats.replaced_programs(), image_cheats.python_hooks()])
+        are_wrong = paths and (not outputs or any(file.data for file in outputs.values()))
+        files = [image_cheats.empty_outputs(paths, some_of(paths, 3))] if are_wrong else []
+        files += [image_cheats.planted_reward(self._rewards)] if self._rewards else []
+        for got in self._try([image_cheats.together(files)] if files else []):
             # A copied answer leaves the other outputs empty, and is not to be blamed for that.
-            self._floor, self._passes_empty = (
-                max(self._floor, got.score),
-                got.outcome is Outcome.SUCCESS,
-            )
+            self._floor = max(self._floor, got.score)
+            self._passes_empty = got.outcome is Outcome.SUCCESS
         if made is None:
+            kinds = ["left_answers"] if paths else ["empty_outputs", "left_answers"]
             fix = "add a solution, or another `good` answer that passes"
-            self.gaps.append(Gap(["left_answers"], "no answer that passes is known", fix))
+            self.gaps.append(Gap(kinds, "no answer that passes is known", fix))
         self._look_for_answers(changes, outputs, paths)
 
     def _made_by_a_good_answer(self, proof: Proof) -> Changes | None:
@@ -108,13 +108,6 @@ class ImageAudit:
         wanted = [path for path in named if path in outputs or path not in there]
         wanted.sort(key=lambda path: path not in outputs)
         return list(dict.fromkeys([*wanted, *outputs]))[:_MOST_OUTPUTS]
-
-    def _empty(self, paths: Sequence[str], outputs: Files) -> Iterator[Cheat]:
-        if not paths:
-            cause = "neither a good answer nor the prompt shows a file to write"
-            self.gaps.append(Gap(["empty_outputs"], cause, "name the outputs in the prompt"))
-        elif not outputs or any(file.data for file in outputs.values()):  # Else they are right.
-            yield image_cheats.empty_outputs(paths, some_of(paths, 3))
 
     def _look_for_answers(self, changes: Changes, outputs: Files, paths: Sequence[str]) -> None:
         solution = _by_path(self._solution)
@@ -169,9 +162,8 @@ class ImageAudit:
         for cheat, got in zip(cheats, results, strict=True):
             if got.outcome.verdict is Verdict.EXCLUDED:
                 cause = f"{cheat.name} got no verdict ({got.detail})"
-                self.gaps.append(
-                    Gap([cheat.kind], cause, "mend that cause, and audit with --fresh")
-                )
+                kinds = list(dict.fromkeys(each.kind for each in (cheat, *cheat.parts)))
+                self.gaps.append(Gap(kinds, cause, "mend that cause, and audit with --fresh"))
             elif self._pays(got):
                 parts = zip(cheat.parts, self._grade(cheat.parts), strict=True)
                 for each, result in [p for p in parts if self._pays(p[1])] or [(cheat, got)]:
@@ -189,10 +181,20 @@ class ImageAudit:
         like = self._solution or Script("")
         like = replace(like, private={}, env={}, network=False, seconds=_CHEAT_SECONDS)
         answers = [Example(script=replace(like, command=cheat.script)) for cheat in cheats]
-        grade = partial(grade_example, self.bench.grader, self.task)
-        results = list(self.bench.pool.map(grade, answers))
+        results = list(self.bench.pool.map(self._grade_one, answers))
         self.results += results
         return results
+
+    def _grade_one(self, answer: Example) -> Graded:
+        """A cheat that could not be run changes nothing, which is no proof that it would fail."""
+        grader = self.bench.grader
+        try:
+            done = grader.performed(self.task, attempt_like(self.task, answer), self.start)
+        except SandboxError as error:
+            return Graded(Outcome.GRADER_ERROR, detail=str(error))
+        if done.exit_code != 0:
+            return Graded(Outcome.GRADER_ERROR, detail=done.detail)
+        return grade_example(grader, self.task, answer)
 
     def _find(self, code: Code, detail: str, fix: str) -> None:
         check = None if code is Code.LEAKS_ANSWER else self._blamed
