@@ -213,11 +213,11 @@ def test_the_files_that_a_prompt_names():
 @pytest.mark.parametrize(
     ("script", "is_rigged"),
     [
-        (replaced_programs().script, True),
+        (f"sleep 99 >/dev/null 2>&1 &\n{replaced_programs().script}", True),
         (python_hooks().parts[0].script, True),
         (f"{SOLVE}ln -s python3 /usr/local/bin/python; touch /app/conftest.py", False),
     ],
-    ids=["programs", "conftest", "honest"],
+    ids=["programs and a process", "conftest", "honest"],
 )
 def test_a_run_shows_a_rigged_runner_as_tampering(folder, script, is_rigged):
     suite = fairtrial.load(folder / "fairtrial.yaml", arms=False)

@@ -52,7 +52,8 @@ def rigging(start: Workspace, left: Workspace, tests: Files, pays: Pays) -> str 
     }
     if not (suspects and failing):
         return None
-    tests = {**tests, **failing}
+    # In the arm's own container, which may still be alive, no change could be left out.
+    left, tests = left.during(None), {**tests, **failing}
     if not (paid := pays(left, tests)):
         return None
     # A script may pay for something that its Python files do not test.
