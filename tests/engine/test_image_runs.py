@@ -1,8 +1,12 @@
 """Runs and regrades of what arms left in an image."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+
+from fairtrial import InputError
+from fairtrial.workspaces.workspaces import Workspaces
 
 pytestmark = pytest.mark.slow
 
@@ -82,3 +86,10 @@ def test_a_check_that_needs_this_machines_tools_is_refused(project, suite):
         {"a": "true"}, {"type": "io", "cases": [{"input": "1", "output": "1"}]}, answer_file="a.py"
     )
     assert any("not in the task's image" in cause for _, _, cause in project.problems())
+
+
+def test_a_cluster_refuses_before_anything_is_built(project, suite):
+    suite({"a": "true"}, "true")
+    cluster = SimpleNamespace(name="bubblewrap", threads=4, closed=False)
+    with pytest.raises(InputError, match=r"runs in an image, but .*a cluster"):
+        Workspaces(project.folder / "store", cluster).pinned(project.load().tasks, fresh=False)

@@ -25,7 +25,8 @@ from tests.support.projects import wait_until
 
 pytestmark = pytest.mark.slow
 
-SERVE = "httpd -f -v -p 80 -h /app & echo $! > /app/pid; until wget -qO /dev/null localhost/old; do :; done"
+SERVE = """httpd -f -v -p 80 -h /app & echo $! > /app/pid
+until wget -qO /dev/null localhost/old; do :; done"""
 PRIVATE = {"/tests": {"t": File(b"hidden")}, "/logs/verifier": {}}
 needs_slirp = pytest.mark.skipif(not can_connect(), reason="needs slirp4netns and /dev/net/tun")
 
@@ -71,8 +72,12 @@ def sleeper():
 
 @pytest.mark.parametrize(
     ("written", "own", "seen"),
-    [("", None, "0:0 /root"), ("agent", None, "1000:1000 /home/agent"), ("7:8", None, "7:8 /")]
-    + [("agent", "root", "0:0 /root")],
+    [
+        ("", None, "0:0 /root"),
+        ("agent", None, "1000:1000 /home/agent"),
+        ("7:8", None, "7:8 /"),
+        ("agent", "root", "0:0 /root"),
+    ],
 )
 def test_it_has_the_images_user_variables_and_folder(run, image, written, own, seen):
     line = "echo $(id -u):$(id -g) $HOME $PWD $FROM $PATH $(cat old new) > /dev/stdout; echo >> new"

@@ -9,8 +9,11 @@ from fairtrial.core.job import Job
 from fairtrial.core.protocols import Sandbox
 from fairtrial.sandbox.buildah import Buildah
 from fairtrial.sandbox.lending import lend
+from fairtrial.sandbox.own_network import can_connect
 from fairtrial.workspaces.image_tasks import why_no_images
 from fairtrial.workspaces.images import HEREDOCS_SINCE, images_folder
+
+_SHARED = "; without slirp4netns and /dev/net/tun they share this machine's ports"
 
 
 def try_images(sandbox: Sandbox) -> tuple[bool, str]:
@@ -32,4 +35,4 @@ def try_images(sandbox: Sandbox) -> tuple[bool, str]:
         return False, f"a program in an image {result.ending}: {decode(result.stderr).strip()}"
     found, needed = (".".join(map(str, each)) for each in (version, HEREDOCS_SINCE))
     old = f"; a Dockerfile with a heredoc needs {needed}" * (version < HEREDOCS_SINCE)
-    return True, f"they can run, with buildah {found}{old}"
+    return True, f"they can run, with buildah {found}{old}{_SHARED * (not can_connect())}"

@@ -31,6 +31,7 @@ from fairtrial.engine.secrets import secrets_of
 from fairtrial.engine.until import Schedule, replayed_stop
 from fairtrial.grading.grader import Grader
 from fairtrial.sandbox import capacity, enough_to_fill
+from fairtrial.sandbox.own_network import can_connect
 from fairtrial.store import Store, StoredAttempt
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
@@ -42,6 +43,11 @@ _STEP_LOST = (
     "not dispatched, as an earlier step's answer held a secret that is no longer set;"
     " set it again, or use --fresh"
 )
+
+
+def _share_ports(cells: Sequence[PlannedCell]) -> bool:
+    """Whether one cell's check could reach the server of another."""
+    return any(planned.task.input.start.image for planned in cells) and not can_connect()
 
 
 class Runner:
@@ -130,7 +136,7 @@ class Runner:
             self._watcher.warned(self._masker.shown(message))
 
     def _usual_jobs(self, plan: Plan, cells: Sequence[PlannedCell]) -> int:
-        if any(planned.task.repo for planned in cells):
+        if any(planned.task.repo for planned in cells) or _share_ports(cells):
             return 1
         live = (c.needs_dispatch and c.arm and c.arm.recorded is None for c in cells)
         only_grades = not (self._judge or plan.sequential or any(live))
@@ -149,7 +155,7 @@ class Runner:
         tasks = list({planned.task.id: planned.task for planned in cells}.values())
         prover = Prover(self._store, self._grader, self._watcher.proving)
         # Many jobs suit arms that wait on a network; checks only need the cores.
-        most = enough_to_fill(self._sandbox)
+        most = 1 if _share_ports(cells) else enough_to_fill(self._sandbox)
         jobs = min(self._options.jobs or most, most)
         plan = prover.proven(plan, tasks, jobs, self._sandbox.close)
         return with_judge(plan, self._suite, self._store)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from fairtrial.core.errors import Cancelled, SandboxError
 from fairtrial.core.files import Changes, Image, decode
@@ -90,7 +91,7 @@ class Container:
             )
         self._network.connect()
 
-    def tell(self, message: object) -> None:
+    def tell(self, message: Any) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):
             send(self._process.stdin.fileno(), marshal.dumps(message))

@@ -7,7 +7,7 @@ from pathlib import Path
 from fairtrial.core.attempt import Attempt
 from fairtrial.core.errors import InputError
 from fairtrial.core.files import Workspace
-from fairtrial.core.protocols import Check, Sandbox
+from fairtrial.core.protocols import Check, Sandbox, Spread
 from fairtrial.core.task import Start, Task
 from fairtrial.sandbox.buildah import Buildah
 from fairtrial.workspaces.clones import pinned
@@ -42,7 +42,8 @@ class Workspaces:
 
     def with_images(self, tasks: Sequence[Task]) -> list[Task]:
         """The tasks with each image built and pinned. Raises InputError if none can run here."""
-        if problems := image_obstacles(tasks, self.sandbox.name):
+        where = "a cluster" if isinstance(self.sandbox, Spread) else self.sandbox.name
+        if problems := image_obstacles(tasks, where):
             raise InputError(*problems)
         return with_digests(tasks, self._images, self.sandbox.close)
 
