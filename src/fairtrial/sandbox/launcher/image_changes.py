@@ -5,7 +5,7 @@ import stat
 
 from fairtrial.sandbox.launcher.changes import MOST_BYTES, is_tracked, report_differences
 from fairtrial.sandbox.launcher.folders import Listing, kind_of, listing, mode_of, read
-from fairtrial.sandbox.launcher.image_files import Owner, is_below
+from fairtrial.sandbox.launcher.image_files import Owner
 from fairtrial.sandbox.launcher.image_order import BEFORE, ImageResult
 
 _SPARE = ("/.cache/", "/.npm/", "/var/cache/", "/var/lib/apt/lists/", "/var/log/")
@@ -43,7 +43,9 @@ def _touched(upper: str, untracked: list[str], unseen: set[str]) -> tuple[Listin
     before: Listing = {}
     after: Listing = {}
     were_folders = {""}
-    spared = tuple(f"{path}/" for path in untracked)
+    named = set(untracked)
+    outermost = [path for path in named if named.isdisjoint(_folders_of(path))]
+    spared = tuple(f"{path}/" for path in outermost)
     for name, status in listing(upper, unseen=unseen).items():
         path = f"/{name}"
         if f"{path}/".startswith(spared):
@@ -59,11 +61,15 @@ def _touched(upper: str, untracked: list[str], unseen: set[str]) -> tuple[Listin
             were_folders.add(path)
         else:
             before |= {f"{path}/{rest}": old for rest, old in listing(BEFORE + path).items()}
-    holders = {folder for path in untracked for folder in after if is_below(path, folder)}
+    holders = after.keys() & {folder for path in outermost for folder in _folders_of(path)}
     for folder in sorted(holders - before.keys(), reverse=True):
         if not any(path.startswith(f"{folder}/") for path in after):
             del after[folder]  # It was made only for what is no change.
     return {p: s for p, s in before.items() if not f"{p}/".startswith(spared)}, after
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:at] for at, character in enumerate(path) if character == "/" and at]
 
 
 def _is_made_anew(folder: str) -> bool:

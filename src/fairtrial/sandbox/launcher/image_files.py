@@ -83,7 +83,7 @@ def lay_at(folder: str, layer: Layer, owner: Owner, stamps: dict[str, Stamp]) ->
     places = {path: os.path.join(folder, path).rstrip("/") or "/" for path in sorted(layer)}
     for path, place in places.items():
         if layer[path] is None and place != "/":
-            remove(but_for_last(place))
+            remove(place)
     written: dict[str, Entry] = {}
     for path, place in places.items():
         if (entry := layer[path]) is None:
@@ -108,10 +108,11 @@ def _as_far_as_it_leads(path: str) -> str:
 
 def _write(place: str, entry: Entry, owner: Owner, twin: str | None) -> None:
     data, kind, mode = entry
-    if kind == "folder":
-        make_folder(but_for_last(place))
-    else:
+    if kind != "folder":
         remove(place)
+    elif os.path.islink(place) or not os.path.isdir(place):
+        remove(place)
+        os.mkdir(place)
     if twin:
         os.link(twin, place, follow_symlinks=False)
     elif kind == "link":
