@@ -216,6 +216,8 @@ def _finding(run: _Run) -> Finding:
     said = [f"reward {score:.12g}" + (f" ({parts})" if parts else "")]
     if tests:
         said.append(f"{sum(test.status == 'passed' for test in tests)} of {len(tests)}")
+    if skipped := sum(test.status == "skipped" for test in tests):
+        said.append(f"{skipped} skipped")
     if failed := next((test for test in tests if test.status == "failed"), None):
         said.append(f"{failed.name}: {failed.detail}".removesuffix(": "))
     detail, result = one_line("; ".join(said)), run.result
