@@ -77,14 +77,18 @@ def test_a_new_base_is_pulled_built_on_and_asked_again(project, image_base):
     tasks = asking("built", image=image), asking("pulled", image="docker.io/library/ubuntu:24.04")
     publish(1)
     replayed(project, *tasks, images={"ubuntu:24.04": "oci-archive:base.tar"})
-    first = project.cli("run", "--arm", "a")
-    assert first.stderr.count("Pulling the image oci-archive:") == 1
-    assert "2 cells: 2 reused" in project.cli("run", "--arm", "a").stderr
+
+    def reused():
+        return [cell["reused"] for cell in project.run(arms=["a"])["cells"]]
+
+    assert (reused(), reused()) == ([False, False], [True, True])
     publish(2)
-    assert "2 cells: 0 reused" in project.cli("run", "--arm", "a").stderr
-    project.regrade()
+    assert reused() == [False, False]
+    report = fairtrial.regrade(project.load())
     for form in ("text", "markdown", "json", "html", "junit", "csv"):
-        assert "not the official one" in project.cli("report", "--format", form).stdout, form
+        assert "not the official one" in " ".join(
+            fairtrial.render(project.load(), report, form).split()
+        ), form
 
 
 def test_every_stage_is_swapped_and_the_suite_stays_out(project, sandbox, image_base):
@@ -131,7 +135,7 @@ def test_a_failed_build_fails_its_own_task_alone(project, image_base):
 def test_an_old_buildah_is_named_for_a_heredoc(project, sandbox, image_base, monkeypatch):
     monkeypatch.setattr(buildah.Buildah, "version", lambda _: (1, 28, 2))
     replayed(project, asking("t", image=context(project, "FROM scratch\nRUN <<EOF\ntrue\nEOF\n")))
-    with pytest.raises(SetupFailed, match=r"heredoc.*1\.33 or newer, and this is 1\.28\.2"):
+    with pytest.raises(SetupFailed, match=r"heredoc.*1\.35 or newer, and this is 1\.28\.2"):
         started(project, sandbox)
 
 

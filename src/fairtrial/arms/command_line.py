@@ -218,7 +218,7 @@ class CommandLine:
             for program in self._on_path
             if not has_program(image, program.name) or any(self._runs(program, f) for f in files)
         ]
-        argv, lent = self._with_prompt(prompt), {}
+        argv, lent = self._with_prompt(prompt), dict[str, Path]()
         for each in sorted([*files, *programs], key=lambda mention: mention.place, reverse=True):
             words: Sequence[str] = [str(each.path)]
             if each.is_program:

@@ -309,7 +309,7 @@ def _holdout(report: Report) -> TrustItem | None:
 
 def _images(report: Report) -> TrustItem | None:
     told = next((w for w in report.warnings if w.code == "images_swapped"), None)
-    return told and TrustItem("Images", "caution", f"T{told.message[1:]}.", told.code)
+    return TrustItem("Images", "caution", f"T{told.message[1:]}.", told.code) if told else None
 
 
 def _sandbox(report: Report) -> TrustItem:

@@ -3,6 +3,7 @@
 import getpass
 import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -55,6 +56,13 @@ def _ranges(table: Path) -> list[tuple[str, int, int]]:
         rows = re.findall(r"^([^:\n]+):(\d+):(\d+)", decode(table.read_bytes()), re.M)
         return [(who, int(start), int(count)) for who, start, count in rows]
     return []
+
+
+def our_limits() -> list[str]:
+    """As flags of a build. Newer releases would ask for more, and fail where root may not."""
+    kinds = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
+    hard = {name: resource.getrlimit(kind)[1] for name, kind in kinds.items()}
+    return [f"--ulimit={name}={most}:{most}" for name, most in hard.items()]
 
 
 class Buildah:
@@ -124,7 +132,7 @@ def _telling_line(output: str) -> str:
         lines = [line for line in lines if line and not _CHATTER.match(line)]
         errors = [line for line in lines if re.match(r"E: |ERROR: ", line)]
         cause = [
-            step[2].strip().partition("\n")[0][:200],
+            re.split(r"\n| &imagebuilder", step[2].strip())[0][:200],
             *(s[:200] for s in (errors or lines)[-1:]),
         ]
         words = " ".join(step[1].split())

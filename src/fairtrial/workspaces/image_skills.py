@@ -42,7 +42,7 @@ def copies_in(root: Path, skill: Skill) -> Copies:
     manifests.update(path for data in own for path in by_digest.get(digest(data), ()))
     # The image may hold another version than this one, under yet another name.
     manifests.update(*(same for same in by_digest.values() if not manifests.isdisjoint(same)))
-    folders, loose = set(), {}
+    folders, loose = set[str](), dict[str, str]()
     for manifest in sorted(manifests):
         folder = posixpath.dirname(manifest)
         if manifest in declared and posixpath.basename(folder) in names:

@@ -16,7 +16,7 @@ from fairtrial.core.files import Image, Workspace, saved_text
 from fairtrial.core.keys import key_of
 from fairtrial.core.task import ImageSource, Start
 from fairtrial.core.threads import KeyedLock
-from fairtrial.sandbox.buildah import Buildah, BuildahFailed
+from fairtrial.sandbox.buildah import Buildah, BuildahFailed, our_limits
 from fairtrial.sandbox.launcher.folders import lay
 from fairtrial.sandbox.translation import layer_of
 from fairtrial.suite.contents import contents_of
@@ -27,7 +27,7 @@ from fairtrial.workspaces.starting import SetupFailed
 
 T = TypeVar("T")
 
-HEREDOCS_SINCE = (1, 33)
+HEREDOCS_SINCE = (1, 35)  # Debian and Ubuntu built 1.33 and 1.34 without them
 _ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 _UNPACK = f"""
 rm -rf "$2.part"
@@ -188,8 +188,8 @@ class Images:
         contents = contents_of(context, [context / path for path in source.left_out])
         recipe = key_of(text, contents.digests)
         with self._alone(recipe):
-            if image := self._built(recipe):
-                return image
+            if built := self._built(recipe):
+                return built
             if dockerfile.has_heredoc:
                 self._require_heredocs()
             self._tell(f"Building the image of {os.path.relpath(context)}")
@@ -203,7 +203,7 @@ class Images:
             raise SetupFailed(
                 "the image's Dockerfile has a heredoc (<<), which needs buildah"
                 f" {'.'.join(map(str, HEREDOCS_SINCE))} or newer, and this is"
-                f" {'.'.join(map(str, version))}; conda-forge has a newer one"
+                f" {'.'.join(map(str, version))}; conda-forge has a newer one, which needs netavark"
             )
 
     def _build(self, text: str, context: Path, left_out: list[str], recipe: str) -> str:
@@ -216,6 +216,7 @@ class Images:
                 # The OCI format would drop SHELL.
                 *("build", "--format=docker", "--pull-never", "--force-rm", "--layers=false"),
                 *(f"--file={file}", f"--ignorefile={ignore}", f"--iidfile={said}", f"--tag={tag}"),
+                *our_limits(),
                 str(context),
             )
             image = said.read_text("ascii").strip().removeprefix("sha256:")
