@@ -20,6 +20,8 @@ from fairtrial.sandbox.registries import without_passwords
 
 SECONDS = 3600
 _KEPT_BYTES = 256 * 1024
+_MOST = 1 << 20
+"""The limit on open files and on processes that buildah asks for."""
 _IDS_NEEDED = 65535
 
 
@@ -60,9 +62,13 @@ def _ranges(table: Path) -> list[tuple[str, int, int]]:
 
 def our_limits() -> list[str]:
     """As flags of a build. Newer releases would ask for more, and fail where root may not."""
-    kinds = {"nofile": resource.RLIMIT_NOFILE, "nproc": resource.RLIMIT_NPROC}
-    hard = {name: resource.getrlimit(kind)[1] for name, kind in kinds.items()}
-    return [f"--ulimit={name}={most}:{most}" for name, most in hard.items()]
+    pids = int(Path("/proc/sys/kernel/pid_max").read_text("ascii"))  # Older ones go down to it.
+    wanted = {"nofile": (resource.RLIMIT_NOFILE, _MOST), "nproc": (resource.RLIMIT_NPROC, pids)}
+    flags = []
+    for name, (kind, usual) in wanted.items():
+        most = min(n for n in (resource.getrlimit(kind)[1], usual, _MOST) if n >= 0)
+        flags.append(f"--ulimit={name}={most}:{most}")
+    return flags
 
 
 class Buildah:
