@@ -191,8 +191,8 @@ class Builder:
                         cleaned.touch()
                     if tools:
                         add_to_kit(built, tools)
-                    sources = filter(None, [job.workspace.base, lender and lender.folder, tools])
-                    share_built(built, list(sources), self._folder / f"{family}.family")
+                    sources = (job.workspace.base, lender.folder if lender else None, tools)
+                    share_built(built, [*filter(None, sources)], self._folder / f"{family}.family")
             # Also one that an earlier release built, or that a killed run left.
             if self._lent and built.is_dir() and not cleaned.exists():
                 blank_out(built, self._lent)
