@@ -1,4 +1,4 @@
-# 30 model-written beginner tasks in HTML, CSS and JavaScript. See docs/web.md.
+# 30 model-written beginner tasks in HTML, CSS and JavaScript. See docs/checks.md.
 name: web-tasks
 
 arms:
