@@ -11,6 +11,7 @@ COMMANDS = {
     "regrade": ("running:regrade", "Grade stored attempts with today's checks."),
     "audit": ("auditing:audit", "Test the checks, and the judge if one is set."),
     "report": ("reading:report", "Report a stored run."),
+    "view": ("tools:view", "Browse the runs, also while one is in progress."),
     "show": ("reading:show", "Show a task's attempts in full, with each check's evidence."),
     "label": ("label:label", "Record a person's ruling on an attempt or a statement."),
     "export": ("reading:export", "Print every attempt of a run as JSON Lines."),

@@ -1,7 +1,9 @@
-"""The commands that make no run: `doctor`, `schema`, `lint-wiki` and `mcp`."""
+"""The commands that make no run: `doctor`, `schema`, `lint-wiki`, `view` and `mcp`."""
 
 import json
 import signal
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +51,23 @@ def lint_wiki(
     from fairtrial.wiki.command import lint_folder
 
     raise typer.Exit(lint_folder(folder, as_json=form is ReportFormat.JSON))
+
+
+def view(
+    suite: SuitePath = None,
+    store: StorePath = None,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port. [default: a free one]")
+    ] = 0,
+) -> None:
+    """Browse the runs, also while one is in progress. It listens on 127.0.0.1 only."""
+    from fairtrial.viewer.server import serving
+
+    with suppress(KeyboardInterrupt), serving(suite, store=store, port=port) as address:
+        print(address, flush=True)
+        print("Open this address, and keep it to yourself. Ctrl-C ends it.", file=sys.stderr)
+        while True:
+            signal.pause()
 
 
 def mcp() -> None:

@@ -31,19 +31,11 @@ _FOLDER = Path(__file__).parent
 def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
     style, script = _joined("page.css", "classes.css", "explorer.css"), _joined("explorer.js")
     return (
-        _environment()
+        templates()
         .get_template("page.html")
         .render(
-            report=report,
-            headline=headline(report),
+            **summary_values(report),
             explorer=explorer_data(report, store, show_holdout=show_holdout),
-            lifts_since=list(lifts_since(report)),
-            slice_tables=list(slice_words.tables(report)),
-            corrections=list(label_words.corrections(report)),
-            slice_words=slice_words,
-            trigger_words=trigger_words,
-            statement_lists=list(grouped_statements(report.statements)),
-            skill_table=skill_table(report),
             style=style,
             script=script,
             policy=_policy(style, script),
@@ -51,7 +43,22 @@ def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
     )
 
 
-def _environment() -> Environment:
+def summary_values(report: Report) -> dict[str, object]:
+    """What `summary.html` draws, here and in the viewer."""
+    return {
+        "report": report,
+        "headline": headline(report),
+        "lifts_since": list(lifts_since(report)),
+        "slice_tables": list(slice_words.tables(report)),
+        "corrections": list(label_words.corrections(report)),
+        "slice_words": slice_words,
+        "trigger_words": trigger_words,
+        "statement_lists": list(grouped_statements(report.statements)),
+        "skill_table": skill_table(report),
+    }
+
+
+def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
