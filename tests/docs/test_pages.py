@@ -86,9 +86,10 @@ def test_every_script_example_and_test_that_is_named_exists(page):
     assert {path for path in named if not (ROOT / path).exists()} == set()
 
 
-def test_the_readme_links_every_page():
-    linked = {path for path, _ in links(ROOT / "README.md")}
-    assert set(ROOT.glob("docs/**/*.md")) - linked == set()
+def test_the_readme_links_the_index_and_the_index_links_every_page():
+    index = ROOT / "docs/README.md"
+    assert index in {path for path, _ in links(ROOT / "README.md")}
+    assert set(ROOT.glob("docs/**/*.md")) - {path for path, _ in links(index)} == {index}
 
 
 def test_every_command_is_in_the_reference():
