@@ -12,6 +12,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field, PlainValidator, ValidationInfo
 
 from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.last_words import last_words
 from fairtrial.core.audit import Code
 from fairtrial.core.files import File, Files, decode, encode
 from fairtrial.core.grade import Finding
@@ -160,7 +161,7 @@ class Command(BaseCheck):
 
     def run(self, case: Case) -> Finding:
         result = case.sandbox.run(self.job(case))
-        said = decode(result.stderr.strip() or result.stdout.strip()).rpartition("\n")[2]
+        said = last_words(result)
         detail = one_line(f"the command {result.ending}" + (f": {said}" if said else ""))
         # In an image, to install a program may be the very task.
         is_ours = not case.task.input.start.image or self.line.origins

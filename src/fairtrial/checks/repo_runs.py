@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from fairtrial.checks.hidden_tests import with_hidden_tests
+from fairtrial.checks.last_words import ESCAPE, first_failure
 from fairtrial.core.files import File, Workspace, decode, encode
 from fairtrial.core.grade import Submission, TestResult
 from fairtrial.core.job import ASIDE, MIB, Job, JobResult, Limits
@@ -49,11 +50,6 @@ _PATCHED = re.compile(
     r'^(?:(?:---|\+\+\+|rename from|rename to|diff --git .*?(?= "?b/)) )("?)(.+?)\1(?:\t.*)?\r?$',
     re.MULTILINE,
 )
-_FAILURE = re.compile(
-    r"^(?:FAILED |ERROR[ :]|E   |--- FAIL|not ok |error(?:\[\w+\])?: | *\w*Error(?: \[\w+\])?: ).*",
-    re.MULTILINE,
-)
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\([A-Z0-9])")
 _WORST_FIRST = ("failed", "passed", "skipped", "not_run")
 
 
@@ -157,13 +153,11 @@ class TestCommand:
         )
 
     def _read(self, result: JobResult) -> CommandRun:
-        out, err = (_ESCAPE.sub("", decode(s)).strip() for s in (result.stdout, result.stderr))
-        failure = None if result.ok else _FAILURE.search(f"{out}\n{err}")
-        said = failure[0] if failure else (err or out).rpartition("\n")[2]
+        said = first_failure(result)
         run = CommandRun(
             result.exit_code,
             one_line(f"the command {result.ending}{said and ': '}{said}"),
-            output=_ESCAPE.sub("", evidence(result)),
+            output=ESCAPE.sub("", evidence(result)),
             cpu_seconds=result.cpu_seconds,
         )
         reports = {runner.name: runner.read(result) for runner in self.runners}
@@ -201,7 +195,7 @@ def _script(added: Mapping[str, Reporting]) -> str:
 def _by_name(tests: Iterable[TestResult]) -> dict[str, TestResult]:
     found: dict[str, TestResult] = {}
     for test in tests:
-        same = (found.get(test.name, test), replace(test, detail=_ESCAPE.sub("", test.detail)))
+        same = (found.get(test.name, test), replace(test, detail=ESCAPE.sub("", test.detail)))
         found[test.name] = min(reversed(same), key=lambda each: _WORST_FIRST.index(each.status))
     return found
 

@@ -188,6 +188,7 @@ def summarise_arm(
         identical_repeats=consistency.has_identical_repeats(arm),
         cost=bill.total,
         cost_per_correct=tallies.cost_per(bill.total, counts.correct),
+        cost_per_attempt=bill.mean,
         spent=bill.new_spend(plan),
         known_cost=sum(cell.usage.cost or 0.0 for cell in cells),
         unpriced=bill.unpriced,

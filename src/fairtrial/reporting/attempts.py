@@ -18,7 +18,7 @@ from fairtrial.core.transcript import Event, Transcript
 from fairtrial.reporting.json_format import cell_json, grade_json
 from fairtrial.reporting.layout import WIDTH, counted, dollars, printable
 from fairtrial.reporting.statements import statement_of
-from fairtrial.reporting.tallies import validation_passed
+from fairtrial.reporting.tallies import passed_before, validation_passed
 from fairtrial.store import Store, StoredAttempt
 
 ATIF_VERSION = "ATIF-v1.6"
@@ -313,7 +313,7 @@ def _not_kept_text(stored: StoredAttempt) -> str:
 
 def attempt_facts(cell: Cell, stored: StoredAttempt) -> str:
     attempt, usage = stored.attempt, stored.attempt.usage
-    facts = [f"attempt {stored.id}", stored.made, f"{attempt.seconds:.1f} s"]
+    facts = [f"attempt id {stored.id}", stored.made, f"{attempt.seconds:.1f} s"]
     facts += ["second try"] * cell.second_try
     if attempt.exit_code is not None:
         facts.append(f"exit {attempt.exit_code}")
@@ -322,7 +322,8 @@ def attempt_facts(cell: Cell, stored: StoredAttempt) -> str:
     if attempt.changes:
         facts.append(f"{counted(len(attempt.changes), 'file')} changed")
     if (validated := validation_passed(cell)) is not None:
-        facts.append(f"validation {'passed' if validated else 'failed'}")
+        before = " (as it did before the agent came)" * passed_before(cell)
+        facts.append(f"validation {'passed' if validated else 'failed'}{before}")
     if attempt.program_version:
         facts.append(f"version {attempt.program_version}")
     if usage.model:

@@ -34,7 +34,16 @@ def labeller(cells: Sequence[Cell], plan: Plan) -> Callable[[Slot], str]:
 def cluster_failures(
     cells: Sequence[Cell], label: Callable[[Slot], str], plan: Plan
 ) -> list[Cluster]:
-    """In a repo matrix every cell that did not pass is a failure; elsewhere, no wrong answer is."""
+    """The causes that two or more cells share."""
+    found = causes(cells, plan).items()
+    return [Cluster(*cause, list(map(label, slots))) for cause, slots in found if len(slots) > 1]
+
+
+def causes(cells: Sequence[Cell], plan: Plan) -> dict[tuple[Outcome, str], list[Slot]]:
+    """Failures by outcome and error, the commonest first.
+
+    In a repo matrix every cell that did not pass is a failure; elsewhere, no wrong answer is.
+    """
     alike: dict[tuple[Outcome, str], list[Slot]] = defaultdict(list)
     broken, correct = (Verdict.FAILED, Verdict.EXCLUDED), Verdict.CORRECT
     signature_of = cache(_signature)
@@ -43,14 +52,13 @@ def cluster_failures(
             continue
         if verdict in broken or plan.tasks[cell.slot.task].repo is not None:
             alike[graded.outcome, signature_of(graded.outcome, graded.detail)].append(cell.slot)
-    members: dict[tuple[Outcome, str], list[str]] = defaultdict(list)
+    members: dict[tuple[Outcome, str], list[Slot]] = defaultdict(list)
     for (outcome, signature), slots in alike.items():
         infos = [plan.tasks[slot.task] for slot in slots]
         signature = _without(signature, {info.repo for info in infos}, "<repo>")
         signature = _without(signature, {info.name for info in infos}, "<task>")
-        members[outcome, signature] += map(label, slots)
-    clusters = [Cluster(*cause, names) for cause, names in members.items() if len(names) > 1]
-    return sorted(clusters, key=lambda cluster: -len(cluster.cells))
+        members[outcome, signature] += slots
+    return dict(sorted(members.items(), key=lambda item: -len(item[1])))
 
 
 def _signature(outcome: Outcome, detail: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Cell, Plan
 from fairtrial.reporting.model import Grid, GridLine, Square, TaskRow
-from fairtrial.reporting.tallies import Tally, grouped
+from fairtrial.reporting.tallies import Tally, grouped, passed_before
 
 
 def is_matrix(plan: Plan) -> bool:
@@ -79,7 +79,7 @@ def _squares(cells: Sequence[Cell], plan: Plan) -> Iterator[Square]:
                 task=info.name or task,
                 outcomes=[cell.graded.outcome for cell in tries if cell.graded],
                 second_try=any(cell.second_try for cell in tries),
-                passed_before=any(map(_passed_before, tries)),
+                passed_before=any(map(passed_before, tries)),
                 tampered=any(
                     grade.finding.tampering
                     for cell in tries
@@ -87,12 +87,6 @@ def _squares(cells: Sequence[Cell], plan: Plan) -> Iterator[Square]:
                     for grade in cell.graded.grades
                 ),
             )
-
-
-def _passed_before(cell: Cell) -> bool:
-    if cell.graded is None or cell.verdict is not Verdict.CORRECT:
-        return False
-    return any(grade.finding.passed_before for grade in cell.graded.grades)
 
 
 def _worst_first(squares: Sequence[Square], key: Callable[[Square], str]) -> list[GridLine]:

@@ -153,6 +153,8 @@ class ArmSummary(Counts):
     classes: Classes | None
     fields: Mapping[str, float]
     corrected: CorrectedRate | None = None
+    cost_per_attempt: float | None = None
+    """Over the attempts that ran. One that never started and cost nothing would thin it."""
 
 
 @dataclass(frozen=True, slots=True)

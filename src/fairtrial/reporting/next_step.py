@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.core.run import Cell, Plan
+from fairtrial.core.run import Cell, Plan, Slot
 from fairtrial.reporting import claims, label_words, skill_table, slice_words
 from fairtrial.reporting.across_runs import harm_since
 from fairtrial.reporting.evidence import withheld
@@ -13,12 +13,16 @@ from fairtrial.reporting.model import Report
 from fairtrial.reporting.slices import worse_where_it_fell
 from fairtrial.reporting.ways_on import addition, own_way
 
+BROWSE = "browse the attempts"
+
 
 @dataclass(frozen=True, slots=True)
 class NextStep:
     advice: str
     """Completes "Next, ..."."""
     command: str
+    slot: Slot | None = None
+    """The attempt that the command shows, which a page can link to."""
 
 
 def next_step(report: Report, where: str = "") -> NextStep:
@@ -44,7 +48,7 @@ def _mend_the_run(report: Report, where: str) -> NextStep | None:
         return NextStep(advice, f"fairtrial audit{where}")
     if excluded := [cell for cell in report.cells if cell.verdict is Verdict.EXCLUDED]:
         advice = f"see why {counted(len(excluded), 'attempt')} did not count"
-        return NextStep(advice, show_command(report, excluded[0], where))
+        return NextStep(advice, show_command(report, excluded[0], where), excluded[0].slot)
     if report.run.status in ("stopped", "interrupted"):
         return finishing(report, where)
     return None
@@ -125,13 +129,13 @@ def _see_why(report: Report, where: str) -> NextStep | None:
     if not failures:
         return None
     first = min(failures, key=lambda c: (plan.arms[c.slot.arm].baseline, c.slot[:2] not in worse))
-    return NextStep("see why", show_command(report, first, where))
+    return NextStep("see why", show_command(report, first, where), first.slot)
 
 
 def _nothing_failed(report: Report, where: str) -> NextStep:
     if report.proof.unproven:
         return NextStep("test that the checks can fail", f"fairtrial audit{where}")
-    return NextStep("browse the attempts", f"fairtrial report{where} --output report.html")
+    return NextStep(BROWSE, f"fairtrial report{where} --output report.html")
 
 
 def show_command(report: Report, cell: Cell, where: str) -> str:

@@ -144,20 +144,21 @@ class Bill:
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         # A set-up failure or a refused request bought nothing, so its lack of a cost hides none.
-        self._billed = [
-            cell
-            for cell in cells
-            if cell.usage.cost is not None or (cell.graded and cell.graded.outcome.had_its_try)
-        ]
+        self._billed = [cell for cell in cells if cell.usage.cost is not None or _had_its_try(cell)]
         known = [cell.usage.cost for cell in self._billed if cell.usage.cost is not None]
         self.unpriced = len(self._billed) - len(known)
         self.total = sum(known) if known and not self.unpriced else None
-        self.mean = cost_per(self.total, len(self._billed))
+        ran = (c for c in self._billed if c.usage.cost or not c.graded or _had_its_try(c))
+        self.mean = cost_per(self.total, sum(1 for _ in ran))
 
     def new_spend(self, plan: Plan) -> float | None:
         """What this run paid. A reused attempt was paid for earlier, a replayed one elsewhere."""
         paid = [c for c in self._billed if not c.reused and plan.arms[c.slot.arm].kind != "replay"]
         return Bill(paid).total if paid else 0.0
+
+
+def _had_its_try(cell: Cell) -> bool:
+    return bool(cell.graded and cell.graded.outcome.had_its_try)
 
 
 def cost_per(cost: float | None, count: int) -> float | None:
@@ -187,6 +188,13 @@ def repriced(cells: Sequence[Cell], plan: Plan, prices: Prices) -> tuple[list[Ce
     if kept:
         message += f"; {kept:,} with no tokens or no price today keep their stored cost"
     return result, [Notice("repriced", message)]
+
+
+def passed_before(cell: Cell) -> bool:
+    """Whether it is correct by a validation that passed before the agent came."""
+    if cell.graded is None or cell.verdict is not Verdict.CORRECT:
+        return False
+    return any(grade.finding.passed_before for grade in cell.graded.grades)
 
 
 def validation_passed(cell: Cell) -> bool | None:

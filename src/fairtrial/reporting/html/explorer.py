@@ -8,78 +8,28 @@ import gzip
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import unified_diff
 from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
 from fairtrial.arms.environment import users_secrets
-from fairtrial.core.files import File
 from fairtrial.core.grade import Grade
-from fairtrial.core.masking import MASK
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell, Graded, Run, Slot
-from fairtrial.core.task import Start
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.reporting.arms import shown_tags
 from fairtrial.reporting.attempts import (
     attempt_facts,
     evidence_text,
     exchanges,
-    file_text,
-    mode_of,
     traces_text,
 )
 from fairtrial.reporting.clusters import labeller
+from fairtrial.reporting.diffs import describe_change, most_telling_first
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.layout import clip, counted, printable
 from fairtrial.reporting.model import Report
-from fairtrial.reporting.originals import original
 from fairtrial.reporting.tallies import grouped
 from fairtrial.store import Store, StoredAttempt
-
-_MOST_LINES = 10_000
-"""Beyond this a diff could take minutes."""
-
-
-def describe_change(store: Store, start: Start, path: str, after: File | None) -> tuple[str, str]:
-    """A word for the change, and its lines, each led by `+`, `-`, a space or `@@`."""
-    if after is None:
-        return "deleted", "(deleted)"
-    new = file_text(after).split("\n")
-    try:
-        before = original(store.folder, store.masker.restored(start), path)
-    except OSError:
-        return "as it was left (the store no longer has the original)", _led(" ", new)
-    if before is None:
-        return f"new, mode {mode_of(after)}" if mode_of(after) else "new", _led("+", new)
-    old = file_text(store.masker.masked(store.shown(before))).split("\n")
-    if max(len(old), len(new)) > _MOST_LINES:
-        return "as it was left (too long to compare)", _led(" ", new)
-    lines = list(unified_diff(_masked_alike(old, new), new, lineterm=""))[2:]
-    was, now = mode_of(before) or "644", mode_of(after) or "644"
-    word = "changed" if was == now else f"changed, mode {was} to {now}"
-    return word, "\n".join(lines) or "(only its mode, or bytes that are not shown)"
-
-
-def _led(mark: str, lines: list[str]) -> str:
-    return "\n".join(mark + line for line in (lines if lines[-1] else lines[:-1]))
-
-
-def _masked_alike(old: list[str], new: list[str]) -> list[str]:
-    """Release 0.1.0 masked only the new side, so the old one could give a secret away."""
-    ends = {
-        (line.partition(MASK)[0], line.rpartition(MASK)[2]): line for line in new if MASK in line
-    }
-    if not ends:
-        return old
-    kept = set(new)
-
-    def twin(line: str) -> str:
-        alike = (m for (a, z), m in ends.items() if line.startswith(a) and line.endswith(z))
-        return next(alike, "(left out, as this file held a secret)")
-
-    return [line if line in kept else twin(line) for line in old]
-
 
 _MOST_CHARACTERS = 20_000
 _MOST_OF_AN_EVENT = 3_000
@@ -133,7 +83,8 @@ def _work(graded: Graded, stored: StoredAttempt, store: Store) -> Iterator[Secti
     yield Section("text", "Reply" + ", cut off" * attempt.cut_off, attempt.reply or "(empty)")
     if attempt.patch:
         yield Section("text", "Patch", attempt.patch)
-    changes = list(attempt.changes.items())
+    paths = most_telling_first(store, stored.input.start, attempt.changes)
+    changes = [(path, attempt.changes[path]) for path in paths]
     for path, file in changes[:_MOST_FILES]:
         word, diff = describe_change(store, stored.input.start, path, file)
         yield Section("diff", f"{path}: {word}", diff)

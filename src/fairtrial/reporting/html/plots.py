@@ -77,9 +77,9 @@ class Priced:
 def priced_arms(report: Report) -> list[Priced]:
     """Cheapest first. An arm of unknown cost is left out, never drawn as free."""
     found = [
-        Priced(name, arm.cost / arm.attempts, arm)
+        Priced(name, arm.cost_per_attempt, arm)
         for name, arm in report.arms.items()
-        if arm.cost is not None and arm.correct_rate is not None
+        if arm.cost_per_attempt is not None and arm.correct_rate is not None
     ]
     return sorted(found, key=lambda p: p.cost) if any(p.cost for p in found) else []
 
