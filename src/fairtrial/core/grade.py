@@ -105,6 +105,10 @@ class Finding:
     """Those of the check's `expected_fields` that the answer has right."""
     trigger: Literal["should", "should_not"] | None = field(default=None, kw_only=True)
     """It tells whether a skill was loaded, so it counts under triggers and decides no outcome."""
+    time_limit: float | None = field(default=None, kw_only=True)
+    """The limit at which a job of the check was stopped, if any was."""
+    seconds_at_limit: float | None = field(default=None, kw_only=True)
+    """How long those jobs ran."""
 
     @property
     def judged(self) -> bool:

@@ -1,4 +1,4 @@
-"""A failure that the sandbox may have caused is no verdict on the answer."""
+"""What the sandbox did to a check's jobs. A failure that it may have caused is no verdict."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,6 +17,8 @@ _WORKSPACE = re.compile(r"(?<![\w./~)}-])/workspace(?![\w-])")
 class _Watched:
     inner: Sandbox
     lacked: list[str] = field(default_factory=list)
+    overran: list[tuple[float, float]] = field(default_factory=list)
+    """The limit and the seconds of each job that ran out of time."""
 
     @property
     def name(self) -> str:
@@ -30,6 +32,8 @@ class _Watched:
         result = self.inner.run(job)
         if result.lacked:
             self.lacked.append(result.lacked)
+        if result.exceeded == "time":
+            self.overran.append((job.limits.seconds, result.seconds))
         return result
 
     def read(self, workspace: Workspace, path: str) -> File | None:
@@ -43,12 +47,13 @@ class _Watched:
 
 
 def unless_walled(run: Callable[[Case], Finding], case: Case) -> Finding:
-    if case.sandbox.name not in WALLED:
-        return run(case)
     watched = _Watched(case.sandbox)
     finding = run(replace(case, sandbox=watched))
-    if watched.lacked and not finding.passed:
+    if watched.lacked and watched.name in WALLED and not finding.passed:
         return Finding.error(for_lack_of(watched.lacked[0], watched.name))
+    if watched.overran:
+        limits, seconds = zip(*watched.overran, strict=True)
+        return replace(finding, time_limit=max(limits), seconds_at_limit=sum(seconds))
     return finding
 
 

@@ -51,6 +51,7 @@ from fairtrial.reporting.slices import Family, index_slices, slice_across, slice
 from fairtrial.reporting.sound import summarise_sound
 from fairtrial.reporting.statements import shared_ids, summarise_statements
 from fairtrial.reporting.tallies import Bill, Tally, repriced, tallies
+from fairtrial.reporting.time_limits import time_limit_notices
 from fairtrial.reporting.triggers import count_triggers
 from fairtrial.store import Store
 from fairtrial.suite.prices import Prices
@@ -110,6 +111,7 @@ def build_report(
     delta = delta and replace(delta, comparisons=since)
     notices += [*saturation(arms, plan), *blunt_checks(graded, shared), *repricing]
     notices += [*token_limit_notices(graded, plan), *package_notices(graded)]
+    notices += time_limit_notices(graded)
     skill_use = summarise_skills(by_arm, plan)
     triggers = count_triggers(cells, plan)
     notices += skill_notices(skill_use, triggers, comparisons, by_arm)

@@ -16,6 +16,7 @@ from fairtrial.reporting.claims import in_words
 from fairtrial.reporting.headline import headline
 from fairtrial.reporting.model import Delta, Report, SkillResult
 from fairtrial.reporting.tallies import validation_passed
+from fairtrial.reporting.time_limits import at_limit
 
 SCHEMA = 1
 _BATCH = 500
@@ -112,6 +113,7 @@ def _summary(report: Report) -> dict[str, Any]:
         "sound_tasks": _fields(report.sound_tasks),
         "unanimous": _fields(report.unanimous),
         "statements": _fields(report.statements),
+        "time_limit": _fields(at_limit(report.cells)),
         "warnings": [asdict(warning) for warning in report.warnings],
     }
 
@@ -194,4 +196,5 @@ def grade_json(grade: Grade) -> dict[str, Any]:
         **({} if finding.applies else {"applies": False}),
         **({"trigger": finding.trigger} if finding.trigger else {}),
         **({"tampering": finding.tampering} if finding.tampering else {}),
+        **({"seconds_at_limit": finding.seconds_at_limit} if finding.time_limit else {}),
     }

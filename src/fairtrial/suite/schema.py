@@ -258,6 +258,7 @@ class ImportSettings(Settings):
     skip_unreadable: bool = False
     """An entry that cannot be read is a warning, and the others run."""
     scaffold: Any = None
+    timeout: Duration | None = Field(None, description="For its tests, and not for an attempt.")
     only: OneOrMore[str] = ()
     exclude: OneOrMore[str] = ()
     tasks: dict[str, Any] = Field(default_factory=dict)

@@ -15,6 +15,7 @@ from fairtrial.suite.document import Problems, Spot, read_yaml
 from fairtrial.suite.drafts import Draft, Finisher, Registries
 from fairtrial.suite.frozen import WRITTEN_TAG, is_frozen, read_frozen
 from fairtrial.suite.import_paths import ImportPaths
+from fairtrial.suite.import_timeout import ImportTimeout, limited
 from fairtrial.suite.importers import IMPORTERS, Importer, Refused, TableRow, WithSkills
 from fairtrial.suite.importers.table import TABLES, Reading, compared_exactly
 from fairtrial.suite.outputs import is_output
@@ -137,6 +138,7 @@ class TaskReader:
         self.images: Mapping[str, str] = {}
         self._drafts: dict[str, Draft] = {}
         self._imported: dict[str, None] = {}
+        self._timeouts: list[ImportTimeout] = []
         self.sources: dict[Path, None] = {}
         """The files that hold checks or answers, which no arm may see."""
         self.paths = ImportPaths()
@@ -151,6 +153,7 @@ class TaskReader:
                     self._read_files(entry)
                 else:
                     self._read_entry(entry, self._place)
+        self._complete_checks(bool(repos.ids))
         private = {*self._place.private, *self.sources}
         finisher = Finisher(
             self._registries,
@@ -165,7 +168,7 @@ class TaskReader:
         scenarios: dict[str, list[Task]] = {}
         for draft in self._drafts.values():
             with self._problems.gathered(draft.spot):
-                task = finisher.finish(self._validated(draft, bool(repos.ids)))
+                task = finisher.finish(draft)
                 if skill := self._skill_of.get(task.id):
                     task = replace(task, skill=skill)
                 if draft.step:
@@ -174,6 +177,15 @@ class TaskReader:
                     earlier.append(task)
                 tasks += repos.cells(task, draft.settings, draft.spot)
         return repos.in_order(tasks)
+
+    def _complete_checks(self, in_repo: bool) -> None:
+        drafts = {name: self._validated(draft, in_repo) for name, draft in self._drafts.items()}
+        for timeout in self._timeouts:
+            own = {name: timeout.as_default(drafts[name]) for name in timeout.ids}
+            if own and (problem := timeout.unused(own.values())):
+                self._problems.add(problem)
+            drafts |= own
+        self._drafts = drafts
 
     def _validated(self, draft: Draft, in_repo: bool) -> Draft:
         """With a `validation` check if it asks for one, or is in a repo and has no other."""
@@ -312,12 +324,16 @@ class TaskReader:
                     for n, (at, check) in enumerate(zip(written, by_row, strict=True))
                 ]
                 if all(check is not None for _, check in more):
-                    checks = [*draft.checks, *more]
+                    given = limited(draft.checks, entry.timeout) if entry.timeout else draft.checks
+                    checks = [*given, *more]
                     self._keep(Draft(imported, own.model_copy(update=added), checks))
         # A repo's skills may all be untested so far, which its report says.
         if known == (len(self._drafts), len(self._problems)) and not self.paths.skills:
             raise InputError(spot.at("path").problem(f"'{spot.value['path']}' holds no task"))
         self._imported.update(ids)
+        if entry.timeout:
+            kept = list(self._drafts)[known[0] :]
+            self._timeouts.append(ImportTimeout(entry.timeout, spot.at("timeout"), kept))
         for pattern in entry.tasks:
             with self._problems.gathered(spot):
                 self._extend(pattern, ids, spot.at("tasks", pattern), place)
