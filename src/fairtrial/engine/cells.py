@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairtrial.arms.base import BaseArm
+from fairtrial.core.files import Files
 from fairtrial.core.keys import key_of
 from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Slot
@@ -32,6 +33,16 @@ class PlannedCell:
     @property
     def needs_dispatch(self) -> bool:
         return self.arm is not None and self.stored is None
+
+
+def skills_given(cells: Sequence[PlannedCell]) -> dict[str, dict[str, Files]]:
+    """By arm and name. An arm with a glob has other skills from task to task."""
+    arms = {(cell.slot.arm, id(cell.arm)): cell.arm for cell in cells if not cell.task.step_arm}
+    found: dict[str, dict[str, Files]] = {}
+    for (name, _), arm in arms.items():
+        for skill in arm.skills if isinstance(arm, BaseArm) else ():
+            found.setdefault(name, {})[skill.name] = skill.files
+    return found
 
 
 def attempt_timeout(task: Task, arm: Arm) -> float:

@@ -21,6 +21,7 @@ from fairtrial.engine.cells import (
     PlannedCell,
     attempt_timeout,
     chains,
+    skills_given,
     until_loaded,
 )
 from fairtrial.engine.options import RunOptions, Watcher
@@ -33,6 +34,7 @@ from fairtrial.grading.grader import Grader
 from fairtrial.sandbox import capacity, enough_to_fill
 from fairtrial.sandbox.own_network import can_connect
 from fairtrial.store import Store, StoredAttempt
+from fairtrial.store.skill_texts import keep_skills
 from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
 from fairtrial.workspaces.starting import SetupFailed
@@ -84,13 +86,13 @@ class Runner:
 
         A regrade gives the run that made its attempts as `ends_like`, and is no more finished.
         """
-        slots = [planned.slot for planned in cells]
         try:
             plan = self._proven(plan, cells)
         except KeyboardInterrupt:
+            slots = [planned.slot for planned in cells]
             run = self._store.start_run(self._options.name, plan, slots)
             return self._store.end_run(run, "interrupted", None)
-        run = self._start(plan, slots)
+        run = self._start(plan, cells)
         doable = [planned for planned in cells if planned.arm or planned.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda planned: planned.slot.repeat)
@@ -122,7 +124,7 @@ class Runner:
 
     def open(self, plan: Plan, cells: Sequence[PlannedCell]) -> Run:
         """Start a run whose cells the caller will `fill`, and which it will end."""
-        return self._start(self._proven(plan, cells), [planned.slot for planned in cells])
+        return self._start(self._proven(plan, cells), cells)
 
     def fill(self, run: Run, cells: Sequence[PlannedCell], earlier: Mapping[Slot, Answers]) -> None:
         """`earlier` has, for a scenario's later step, the attempts at the steps before it."""
@@ -142,12 +144,14 @@ class Runner:
         only_grades = not (self._judge or plan.sequential or any(live))
         return (enough_to_fill if only_grades else capacity)(self._sandbox)
 
-    def _start(self, plan: Plan, slots: Sequence[Slot]) -> Run:
+    def _start(self, plan: Plan, cells: Sequence[PlannedCell]) -> Run:
         if warning := self._store.warning:
             self._watcher.warned(warning)
         for notice in plan.notices:
             self._warn(notice.message)
-        run = self._store.start_run(self._options.name, plan, slots)
+        run = self._store.start_run(self._options.name, plan, [planned.slot for planned in cells])
+        for arm, skills in skills_given(cells).items():
+            keep_skills(self._store, run, arm, skills)
         self._store.expose(run, plan.tasks, "scored", f"run {run.name}")
         return run
 

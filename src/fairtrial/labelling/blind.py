@@ -27,29 +27,59 @@ class BlindView:
     """What the judge was asked, and which other checks failed."""
 
 
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A piece of the work, such as the reply or a changed file."""
+
+    title: str
+    text: str
+    name: str = ""
+    data: bytes = b""
+    """With `name`, a file that is not text, for the reader to open."""
+
+
 def blind_view(drawn: Drawn, stored: StoredAttempt, folder: Path) -> BlindView:
     """Files that are not text, such as documents, are written to `folder`, to be opened."""
-    attempt, given = stored.attempt, stored.input
+    texts = []
+    for part in blind_parts(drawn, stored):
+        text = part.text
+        if part.name:
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / part.name).write_bytes(part.data)
+            text = f"({text}; open {folder / part.name})"
+        texts.append(f"[{part.title}]\n{text.rstrip()}")
+    work = "\n\n".join(texts) or "(nothing)"
+    return BlindView(*map(printable, (blind_task(stored), work, "\n".join(asked_of(drawn)))))
+
+
+def blind_task(stored: StoredAttempt) -> str:
+    """Not the attempt's own prompt, which has the arm's wording."""
+    given = stored.input
+    return given.prompt or "\n".join(f"{name}: {value}" for name, value in given.vars.items())
+
+
+def blind_parts(drawn: Drawn, stored: StoredAttempt) -> list[Part]:
+    attempt = stored.attempt
     skills = attempt.transcript.skills_offered if attempt.transcript else ()
-    blind = Blind(skills, attempt.changes, given.prompt)
-    # Not the attempt's own prompt, which has the arm's wording.
-    task = given.prompt or "\n".join(f"{name}: {value}" for name, value in given.vars.items())
-    parts = {"Steps": "\n".join(_steps(attempt, blind)), "Reply": blind.speech(attempt.reply)}
+    blind = Blind(skills, attempt.changes, stored.input.prompt)
+    parts = [
+        Part("Steps", "\n".join(_steps(attempt, blind))),
+        Part("Reply", blind.speech(attempt.reply)),
+    ]
     changes = [(path, file) for path, file in attempt.changes.items() if not blind.hides(path)]
     for number, (path, file) in enumerate(changes, 1):
-        text = blind.text(file_text(file))
         if file and file.kind != "link" and not _is_text(file):
             name = re.sub(r"[^\w.-]", "_", PurePosixPath(path).name)[-50:]
-            copy = folder / f"{drawn.code}-{number}-{name}"
-            folder.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(file.data)
-            text = f"({len(file.data):,} bytes, not text; open {copy})"
-        parts[f"Changed: {path}"] = text
-    deeds = attempt.traces.deeds.items()
-    parts["Other changes"] = "\n".join(f"{p} ({how})" for p, how in deeds if not blind.hides(p))
-    parts["Not kept, as the changes were too large"] = attempt.not_kept_in_words
-    work = "\n\n".join(f"[{name}]\n{text.rstrip()}" for name, text in parts.items() if text)
-    return BlindView(*map(printable, (task, work or "(nothing)", "\n".join(_asked(drawn)))))
+            size = f"{len(file.data):,} bytes, not text"
+            parts.append(Part(f"Changed: {path}", size, f"{drawn.code}-{number}-{name}", file.data))
+        else:
+            parts.append(Part(f"Changed: {path}", blind.text(file_text(file))))
+    deeds = (
+        f"{path} ({how})" for path, how in attempt.traces.deeds.items() if not blind.hides(path)
+    )
+    parts.append(Part("Other changes", "\n".join(deeds)))
+    parts.append(Part("Not kept, as the changes were too large", attempt.not_kept_in_words))
+    return [part for part in parts if part.text]
 
 
 def _is_text(file: File) -> bool:
@@ -75,7 +105,7 @@ def _steps(attempt: Attempt, blind: Blind) -> Iterator[str]:
             yield f"{'failed' if result.failed else 'result'}: {said}"
 
 
-def _asked(drawn: Drawn) -> Iterator[str]:
+def asked_of(drawn: Drawn) -> Iterator[str]:
     for grade in drawn.judged:
         name = grade.id + " (not required)" * (not grade.required)
         yield f"{name}: {grade.label or grade.type}"

@@ -43,7 +43,8 @@ class LabelSample:
         if seed < 0:
             raise refusal(f"a seed is 0 or more, not {seed}")
         self.store, self.run = store, run
-        cells = {c.attempt_id: c for c in store.cells(run) if c.attempt_id is not None}
+        self.cells = store.cells(run)
+        cells = {c.attempt_id: c for c in self.cells if c.attempt_id is not None}
         # By key, so that an attempt keeps its place in every run and store that has it.
         keys = store.attempt_keys(cells)
         places = {number: key_of("label", seed, keys[number]) for number in cells}
@@ -69,6 +70,10 @@ class LabelSample:
     def label(self, drawn: Drawn, passed: bool, statement: str | None = None) -> Label:
         return Label(drawn.attempt, passed, statement, self.draws)
 
+    def counts(self, label: Label) -> bool:
+        """A label on a chosen attempt does not spare it a blind one, if that would be sampled."""
+        return label.sampled or not self.draws
+
     def left(self, size: int, *, statements: bool) -> list[tuple[Drawn, list[Grade | None]]]:
         """Of the first `size`: each that lacks a label, and on what. None is the whole attempt.
 
@@ -81,7 +86,7 @@ class LabelSample:
             lacking = []
             for grade in [*(drawn.statements if statements else ()), None]:
                 label = known.get((drawn.attempt, grade.label if grade else None))
-                if label is None or (self.draws and not label.sampled):
+                if label is None or not self.counts(label):
                     lacking.append(grade)
                 elif not set(self.draws) <= set(label.draws):
                     entered.append(replace(label, draws=self.draws))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import fsum
 
 from fairtrial import stats
@@ -24,16 +25,20 @@ class Labelled:
     """The labels on the attempts of these runs."""
 
     def __init__(self, store: Store, *runs: Run) -> None:
+        self._store = store
         self._labels: Labels = {}
         for run in runs:
             self._labels |= store.labels(run)
         self._attempts = {attempt for attempt, _ in self._labels}
+
+    @cached_property
+    def _frames(self) -> list[set[int | None]]:
+        """A sample speaks only for the attempts that it could have drawn, which a later run may
+        have added to."""
         drawn_in = {draw.run for label in self._labels.values() for draw in label.draws}
-        # A sample speaks only for the attempts that it could have drawn, which a later run may
-        # have added to.
-        self._frames = [
-            {cell.attempt_id for cell in _drawable(store.cells(run))}
-            for run in (store.runs() if drawn_in else ())
+        return [
+            {cell.attempt_id for cell in _drawable(self._store.cells(run))}
+            for run in (self._store.runs() if drawn_in else ())
             if run.number in drawn_in
         ]
 

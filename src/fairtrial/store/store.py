@@ -274,7 +274,9 @@ class Store:
         )[0]
 
     def run_numbered(self, number: int) -> Run:
-        return self._runs("WHERE number = ?", number)[0]
+        if not (found := self._runs("WHERE number = ?", number)):
+            raise FairtrialError(f"the store has no run {number}")
+        return found[0]
 
     def attempt_keys(self, numbers: Iterable[int]) -> dict[int, str]:
         return dict(self._db.query_among("SELECT id, key FROM attempts WHERE id", set(numbers)))

@@ -11,13 +11,15 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from fairtrial.core.errors import FairtrialError
+from fairtrial.labelling.walk import Walks
 from fairtrial.reporting import html
-from fairtrial.viewer import runs
+from fairtrial.viewer import labels, runs
 from fairtrial.viewer.guard import Guard
 from fairtrial.viewer.site import FOLDER, Site, site_of
 
 _PAGES = [
     *runs.ROUTES,
+    *labels.ROUTES,
 ]
 
 
@@ -32,6 +34,7 @@ def build_app(site: Site) -> ASGIApp:
         exception_handlers={HTTPException: _problem, FairtrialError: _problem},
     )
     app.state.site = site
+    app.state.walks = Walks()
     return Guard(app, site.token)
 
 
