@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from fairtrial.campaigns import stepwise
     from fairtrial.campaigns.archive import Archived
     from fairtrial.engine.doctor import Diagnosis
+    from fairtrial.engine.pruning import Pruned
     from fairtrial.labelling.table import Recorded
     from fairtrial.minting.commits.mint import Progress
     from fairtrial.minting.commits.model import CommitMintOptions, MintedCommits
@@ -173,6 +174,7 @@ __all__ = [
     "make_suite",
     "open_lab",
     "open_store",
+    "prune",
     "regrade",
     "render",
     "report",
@@ -600,6 +602,19 @@ def archive(
         found = build_report(opened, chosen, compared_with(opened, chosen, folder))
         record_look(opened, chosen, opened.counted_attempts(chosen.number), "archive")
         return archive_run(opened, chosen, found, folder)
+
+
+def prune(
+    path: Suite | AnyPath | None = None,
+    *,
+    store: AnyPath | None = None,
+    keep: int = 5,
+    dry_run: bool = False,
+) -> Pruned:
+    """Free what the last `keep` runs of each suite do not need. Attempts and labels all stay."""
+    from fairtrial.engine.pruning import prune_store
+
+    return prune_store(locate(path, store)[1], keep, dry_run=dry_run)
 
 
 def examine(

@@ -18,6 +18,7 @@ COMMANDS = {
     "runs": ("reading:runs", "List the stored runs."),
     "ledger": ("reading:ledger", "Print a row per run and step."),
     "archive": ("reading:archive", "Write a run's results and learnings to campaigns/<name>/."),
+    "prune": ("pruning:prune", "Free the disk space that the last runs do not need."),
     "lint-wiki": ("tools:lint_wiki", "Check a wiki's front matter, links, index and log."),
     "doctor": ("tools:doctor", "Check this machine, the suite and its agents."),
     "schema": ("tools:schema", "Print a JSON Schema of the suite file, for editors."),

@@ -80,6 +80,7 @@ class Runner:
         self._suite = suite
         self._same_key = KeyedLock()
         self._telling = threading.Lock()
+        self._needs: dict[int, int] = {}
 
     def run(self, plan: Plan, cells: Sequence[PlannedCell], *, ends_like: Run | None = None) -> Run:
         """Returns the run however it ends, an interrupt included.
@@ -153,7 +154,14 @@ class Runner:
         for arm, skills in skills_given(cells).items():
             keep_skills(self._store, run, arm, skills)
         self._store.expose(run, plan.tasks, "scored", f"run {run.name}")
+        self._note_needs(run)
         return run
+
+    def _note_needs(self, run: Run) -> None:
+        """As it goes, so that `prune` also spares what a killed run has built."""
+        if len(used := self._workspaces.used()) != self._needs.get(run.number):
+            self._needs[run.number] = len(used)
+            self._store.note_needs(run, used)
 
     def _proven(self, plan: Plan, cells: Sequence[PlannedCell]) -> Plan:
         tasks = list({planned.task.id: planned.task for planned in cells}.values())
@@ -191,6 +199,7 @@ class Runner:
             if (filled := self._fill(run, planned, play.cut_short(planned.task))) is None:
                 break
             attempt, results[planned.slot] = filled
+            self._note_needs(run)
             play.add(planned.task.step, attempt)
         return results
 

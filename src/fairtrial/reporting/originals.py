@@ -11,7 +11,8 @@ from fairtrial.core.task import Start, Task
 from fairtrial.sandbox.launcher import folders
 from fairtrial.sandbox.translation import file_of
 from fairtrial.store import Store, StoredAttempt
-from fairtrial.workspaces.images import image_of
+from fairtrial.workspaces.clones import Clones
+from fairtrial.workspaces.images import PRUNED, image_of
 from fairtrial.workspaces.patches import as_patch
 
 
@@ -22,6 +23,7 @@ def patch_of(store: Store, stored: StoredAttempt) -> str | None:
         return None
     if attempt.patch is not None:
         return attempt.patch
+    Clones(store.folder / "repos").restore(start.repo)
 
     def read(path: str) -> File | None:
         file = original(store.folder, start, path)
@@ -45,13 +47,14 @@ def original(store: Path, start: Start, path: str) -> File | None:
         return start.later[path]
     if start.image and (start.setup is not None or path not in start.files):
         base = image_of(str(start.image.digest).removeprefix("sha256:")).folder
-        if not base.is_dir():
+        if not (base.is_dir() or base.with_name(PRUNED).exists()):
             return None
     elif start.repo is None and start.setup is not None:
         base = store / "workspaces" / key_of(replace(start, later=None))
     elif start.repo is None or path in start.files:
         return start.files.get(path)
     else:
+        Clones(store / "repos").restore(start.repo)
         base = store / "repos" / str(start.repo.commit)
     if not stays_inside(path):
         return None

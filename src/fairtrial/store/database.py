@@ -138,6 +138,28 @@ class Database:
             self._refuse_if_newer(self._version())
             self._migrate()
 
+    def keep_writers_out(self, *, leave_no_file: bool) -> None:
+        """For a reader that changes the store in the format that it has."""
+        with self._mutex, self._explained:
+            if not leave_no_file:
+                self._take_lock()
+            elif (self.folder / "lock").exists():
+                self._take_lock(os.O_RDONLY)
+
+    def size(self) -> int:
+        """Of the file, once the log is merged into it."""
+        return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
+
+    def compact(self) -> None:
+        """Gives free pages back to the disk. SQLite does it as one transaction."""
+        self.query("PRAGMA temp_store = FILE")  # or the copy that it makes would be in memory
+        self.change("VACUUM")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, folder: Path) -> None:
+        with self._mutex, self._explained, closing(sqlite3.connect(folder / "store.db")) as copy:
+            self._sql.backup(copy)
+
     def _open(self, write: bool) -> None:
         self._refuse_if_newer(version := self._version())
         if not write:
@@ -177,9 +199,9 @@ class Database:
     def _version(self) -> int:
         return int(self._sql.execute("PRAGMA user_version").fetchone()[0])
 
-    def _take_lock(self) -> None:
+    def _take_lock(self, flags: int = os.O_RDWR | os.O_CREAT) -> None:
         """The kernel drops it when the process dies, so a killed run leaves no stale lock."""
-        self._writer_lock = os.open(self.folder / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+        self._writer_lock = os.open(self.folder / "lock", flags, 0o666)
         deadline = time.monotonic() + _LOCK_WAIT_SECONDS
         while True:
             try:

@@ -1,5 +1,5 @@
 -- Text that users or models wrote is kept in blobs or as ASCII JSON, so that a NUL or a lone
--- surrogate survives. Rows of blobs, attempts and findings are never changed or deleted.
+-- surrogate survives. Attempts are never changed or deleted; findings and blobs only by `prune`.
 -- A new table or column needs a new format: see docs/store.md.
 
 CREATE TABLE IF NOT EXISTS blobs (

@@ -205,6 +205,12 @@ class Store:
             )
         return self._runs("WHERE number = ?", number)[0]
 
+    def note_needs(self, run: Run, names: Iterable[str]) -> None:
+        """Adds to the built folders and images that `prune` keeps as long as it keeps the run."""
+        key = needs_key(run.number)
+        with self._db.transaction():
+            self.keep_memo(key, sorted({*names, *(self.memo(key) or ())}))
+
     def pin_attempt(self, run: Run, cell: Cell) -> None:
         self._db.change(
             f"UPDATE cells SET attempt = ?, reused = ?, second_try = ? {_THE_CELL}",
@@ -475,6 +481,10 @@ class Store:
         while f"{wanted or suite}-{number}" in taken:
             number += 1
         return f"{wanted or suite}-{number}"
+
+
+def needs_key(run: int) -> str:
+    return f"needs:{run}"
 
 
 def _holds_mask(value: object) -> bool:

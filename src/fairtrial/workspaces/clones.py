@@ -41,8 +41,17 @@ class Clones:
         if mirror.is_dir() and (commit := _commit(mirror, _pin(repo))):
             return commit
         # A commit that is named in full and checked out needs no remote, which may have moved.
-        is_here = repo.ref and _FULL_NAME.fullmatch(repo.ref) and (self._folder / repo.ref).is_dir()
+        if not (repo.ref and _FULL_NAME.fullmatch(repo.ref)):
+            return None
+        is_here = (self._folder / repo.ref).is_dir() or has_commit(mirror, f"refs/kept/{repo.ref}")
         return repo.ref if is_here else None
+
+    def restore(self, repo: Checkout) -> None:
+        """Makes a pruned checkout again, if that takes no remote and the store can be written."""
+        if repo.commit and not (self._folder / repo.commit).is_dir():
+            with suppress(GitFailed, OSError):
+                if has_commit(self.mirror(repo), repo.commit):
+                    self.checkout(repo)
 
     def resolve(self, repo: Checkout) -> str:
         """Pin its ref to the commit that the remote has now."""
@@ -66,7 +75,7 @@ class Clones:
         tree, mirror = self._folder / commit, self.mirror(repo)
         with self._lock(commit):
             if not tree.is_dir():
-                if not (mirror.is_dir() and _commit(mirror, commit)):
+                if not has_commit(mirror, commit):
                     with self._lock(repo.url):
                         self._fetch(repo)
                 with self._staged(tree) as staged:
@@ -250,6 +259,10 @@ def _has_head(mirror: Path, repo: Checkout) -> bool:
 
 def _pin(repo: Checkout) -> str:
     return f"refs/pins/{key_of(repo.ref)[:32]}"
+
+
+def has_commit(mirror: Path, name: str) -> bool:
+    return mirror.is_dir() and _commit(mirror, name) is not None
 
 
 def _commit(mirror: Path, name: str) -> str | None:

@@ -28,6 +28,9 @@ from fairtrial.workspaces.starting import SetupFailed
 T = TypeVar("T")
 
 HEREDOCS_SINCE = (1, 35)  # Debian and Ubuntu built 1.33 and 1.34 without them
+PRUNED = "pruned"
+"""A file in an image's folder: its root was freed, and buildah can unpack it again."""
+_STORES = "stores"
 _ARCH = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 _UNPACK = f"""
 rm -rf "$2.part"
@@ -52,6 +55,15 @@ def images_folder() -> Path:
 
 def root_of(digest: str) -> Path:
     return images_folder() / digest.removeprefix("sha256:") / "root"
+
+
+def stores_using(image: str) -> set[Path] | None:
+    """Those that still exist. None if an earlier release, which kept no list, unpacked it."""
+    try:
+        names = (images_folder() / image / _STORES).read_bytes().split(b"\0")
+    except OSError:
+        return None
+    return {store for name in names if name and (store := Path(os.fsdecode(name))).is_dir()}
 
 
 def image_of(image: str) -> Image:
@@ -88,11 +100,18 @@ class Images:
     """Threads and processes may share the cache. A failure is remembered for this run only."""
 
     def __init__(
-        self, buildah: Buildah, tell: Callable[[str], None], *, builds: bool = True
+        self,
+        buildah: Buildah,
+        tell: Callable[[str], None],
+        *,
+        builds: bool = True,
+        store: Path | None = None,
     ) -> None:
         self._buildah = buildah
         self._listener = tell
         self._builds = builds
+        self._store = store
+        self.used: set[str] = set()
         self._folder = images_folder()
         self._lock = KeyedLock()
         self._known: dict[object, Any] = {}
@@ -174,7 +193,26 @@ class Images:
         return None
 
     def _has(self, image: str) -> bool:
-        return root_of(image).is_dir()
+        """One that was pruned is unpacked again, since a new build would have another digest."""
+        if not root_of(image).is_dir():
+            if not (self._folder / image / PRUNED).exists():
+                return False
+            try:
+                self._buildah.run("inspect", "--type=image", image)
+            except BuildahFailed:
+                return False
+            if self._builds:
+                self._unpack(image)
+        self._use(image)
+        return True
+
+    def _use(self, image: str) -> None:
+        """The cache is shared, so `prune` must be able to tell who else needs the image."""
+        self.used.add(image)
+        stores = stores_using(image)
+        if self._store and stores is not None and self._store.resolve() not in stores:
+            with (self._folder / image / _STORES).open("ab") as listed:
+                listed.write(os.fsencode(self._store.resolve()) + b"\0")
 
     def _made(self, source: ImageSource) -> str:
         if source.context is None:
@@ -227,11 +265,14 @@ class Images:
     def _unpack(self, image: str) -> None:
         folder = self._folder / image
         with self._alone(image), _failing("the image could not be unpacked"):
-            if not self._has(image):
+            if not root_of(image).is_dir():
                 described = json.loads(self._buildah.run("inspect", "--type=image", image))
                 folder.mkdir(exist_ok=True)
+                (folder / _STORES).touch()
                 (folder / "config.json").write_text(json.dumps(described["OCIv1"]["config"]))
                 self._buildah.as_owner("sh", "-ec", _UNPACK, "sh", image, str(root_of(image)))
+                (folder / PRUNED).unlink(missing_ok=True)
+            self._use(image)
 
     def _base(self, base: Base, swaps: Mapping[str, str]) -> str:
         """Its id in buildah's storage. Like Docker, it pulls only what is not there."""

@@ -60,6 +60,8 @@ class Builder:
         self._lock = KeyedLock()
         self._failures: dict[str, SetupFailed] = {}
         self._lent = lent_secrets()
+        self.used: set[str] = set()
+        """The keys of the folders that were asked for. Seeds and kits only serve to build those."""
 
     def prepare(self, start: Start) -> Workspace:
         """Raises SetupFailed. A failure is remembered for this run only."""
@@ -91,15 +93,15 @@ class Builder:
         changes = {path: file for path, file in attempt.changes.items() if path not in output}
         return replace(attempt, changes=changes, traces=traces)
 
-    def _in_repo(self, start: Start, repo: Checkout) -> Workspace:
+    def _in_repo(self, start: Start, repo: Checkout, *, as_seed: bool = False) -> Workspace:
         base = tree = self._checkout(repo)
 
         def step(job: Job, name: str, *, network: bool = True, shared: bool = True) -> Path:
             key = key_of(base.name, job.workspace.layer, job.argv, self._sandbox.name)
             seed = partial(self._seed, repo, tree) if shared and base == tree else None
             kit = partial(self._kit, repo) if base == tree else None
-            family = key_of(repo.id)
-            return self.build(key, job, name, family=family, network=network, seed=seed, kit=kit)
+            build = partial(self.build, family=key_of(repo.id), only_lends=as_seed)
+            return build(key, job, name, network=network, seed=seed, kit=kit)
 
         if repo.setup:
             job = setup_job(repo.setup, Workspace(base=base), repo.language)
@@ -135,7 +137,8 @@ class Builder:
         """The environment of the earlier commit that this one shares, if that can be set up."""
         if commit := self._seeds.commit_for(repo, tree):
             with suppress(SetupFailed):
-                if folder := self._in_repo(Start(), replace(repo, ref=None, commit=commit)).base:
+                earlier = replace(repo, ref=None, commit=commit)
+                if folder := self._in_repo(Start(), earlier, as_seed=True).base:
                     return Seed(folder, self._python_names(tree))
         return None
 
@@ -144,7 +147,9 @@ class Builder:
         if not (repo.setup and installs_python(repo.setup, repo.language)):
             return None
         key = key_of("kit", repo.id, sys.executable, sys.version, self._sandbox.name)
-        return self.build(key, kit_job(), "making a Python environment", network=False)
+        return self.build(
+            key, kit_job(), "making a Python environment", network=False, only_lends=True
+        )
 
     def _checkout(self, repo: Checkout) -> Path:
         try:
@@ -162,6 +167,7 @@ class Builder:
         network: bool = True,
         seed: Callable[[], Seed | None] | None = None,
         kit: Callable[[], Path | None] | None = None,
+        only_lends: bool = False,
     ) -> Path:
         """The folder that the job leaves, run with a network unless it is already kept.
 
@@ -169,6 +175,8 @@ class Builder:
         fails on its `seed` is run again without one.
         """
         built, cleaned = self._folder / key, self._folder / f"{key}.cleaned"
+        if not only_lends:
+            self.used.add(key)
         with self._lock(key):
             if key not in self._failures and not built.is_dir():
                 self._folder.mkdir(exist_ok=True)

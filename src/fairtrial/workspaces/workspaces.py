@@ -29,12 +29,16 @@ class Workspaces:
         self, store_folder: Path, sandbox: Sandbox, tell: Callable[[str], None] = lambda _: None
     ) -> None:
         """`tell` hears of each image as work on it begins."""
-        self._images = Images(Buildah(lambda: sandbox.closed), tell)
+        self._images = Images(Buildah(lambda: sandbox.closed), tell, store=store_folder)
         self.sandbox = sandbox
         self._store_folder = store_folder
         self._builder = Builder(store_folder / "workspaces", sandbox)
         self._toolbox = Toolbox(sandbox)
         self._scaffolds = Scaffolds(self._builder, self._toolbox, sandbox)
+
+    def used(self) -> set[str]:
+        """The names of the built folders and the images that were asked for so far."""
+        return self._builder.used | self._images.used
 
     def pinned(self, tasks: Sequence[Task], *, fresh: bool) -> list[Task]:
         """The tasks with each repo at a commit: its pin, or if `fresh` the newest."""
