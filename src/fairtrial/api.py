@@ -242,10 +242,10 @@ def render(
     if format not in get_args(Format):
         cause = f"unknown format '{format}'; {suggestion(str(format), get_args(Format))}"
         raise InputError(Problem(cause))
+    where = _arguments_for(suite, store)
     if format in ("text", "markdown"):
         from fairtrial.reporting import markdown_format, text_format
 
-        where = _arguments_for(suite, store)
         if format == "text":
             return text_format.render(report, where=where)
         return markdown_format.render(report, where=where)
@@ -260,7 +260,7 @@ def render(
         if format == "html":
             from fairtrial.reporting import html
 
-            return html.render(report, opened, show_holdout=show_holdout)
+            return html.render(report, opened, show_holdout=show_holdout, where=where)
         cells = opened.cells(opened.run(report.run.name), evidence=True)
     graded = {cell.slot: cell.graded for cell in cells}
     full = replace(report, cells=[replace(c, graded=graded[c.slot]) for c in report.cells])

@@ -12,7 +12,8 @@ from fairtrial import api
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.reporting import html
 from fairtrial.reporting.attempts import attempts_of
-from fairtrial.reporting.html.explorer import sections_of, task_link
+from fairtrial.reporting.html.explorer import sections_of
+from fairtrial.reporting.html.links import task_link
 from fairtrial.store import Store
 from tests.support.browser import PHONE, chromium, overflows, visit
 from tests.support.matrix import commit
@@ -94,6 +95,7 @@ def test_filters_search_and_pages_narrow_the_table_and_go_back(browser, file):
         expect(page.locator("[value=regressed]")).not_to_be_checked()
         page.fill("#x-search", "KIND:<i>")
         expect_rows(page, ODD_TASK)
+        page.uncheck("#x-deep")
         page.fill("#x-search", "needle")
         expect(page.locator("#x-count")).to_have_text("No task matches.")
         page.check("#x-deep")
@@ -119,12 +121,10 @@ def test_the_keyboard_opens_attempts_side_by_side_and_returns(browser, file):
         expect(replies).to_have_text(["yes", "yes"])
         expect(page.locator("#x-repeat-1")).to_be_focused()
         assert page.url.endswith("task=t2&arm=raw&arm=guided&repeat=0&repeat=0")
-        page.go_back()
-        expect(replies).to_have_text(["yes", "a needle"])
         page.keyboard.press("Escape")
         expect(cell).to_be_focused()
         assert page.url.endswith("#only=wrong")
-        page.go_back()
+        page.go_forward()
         expect(page.locator("#x-task")).to_be_focused()
         page.keyboard.press("k")
         expect(page.locator("#x-task")).to_have_text("t1")

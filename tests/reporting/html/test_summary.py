@@ -56,7 +56,7 @@ def test_marks_stand_where_their_figures_say(project):
 
 def test_plots_without_data_are_left_out_and_an_unknown_cost_is_not_drawn_as_free(project):
     skill_run(project, "one", {"raw": "xx"}, tags=["same"])
-    assert plots_in(parsed(project)) == ["verdicts"]
+    assert plots_in(parsed(project)) == ["verdicts", "clusters"]
     skill_run(project, "one", {"raw": "+-", "guided": "++"}, {"guided": 0.5})
     cost = parsed(project).css_first("#plot-cost")
     assert len(cost.css(".dot")) == 1

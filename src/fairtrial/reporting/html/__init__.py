@@ -19,8 +19,10 @@ from fairtrial.reporting import (
 from fairtrial.reporting.across_runs import lifts_since
 from fairtrial.reporting.headline import headline
 from fairtrial.reporting.html import plots
-from fairtrial.reporting.html.explorer import explorer_data, task_link
+from fairtrial.reporting.html.explorer import explorer_data
+from fairtrial.reporting.html.links import failures, listing_link, task_link
 from fairtrial.reporting.model import Report
+from fairtrial.reporting.next_step import BROWSE, next_step
 from fairtrial.reporting.skill_table import skill_table
 from fairtrial.reporting.statements import grouped_statements
 from fairtrial.store import Store
@@ -28,7 +30,8 @@ from fairtrial.store import Store
 _FOLDER = Path(__file__).parent
 
 
-def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
+def render(report: Report, store: Store, *, show_holdout: bool = False, where: str = "") -> str:
+    """`where` is what a suggested command needs in order to find this suite and store."""
     style, script = _joined("page.css", "classes.css", "explorer.css"), _joined("explorer.js")
     return (
         templates()
@@ -36,6 +39,7 @@ def render(report: Report, store: Store, *, show_holdout: bool = False) -> str:
         .render(
             **summary_values(report),
             explorer=explorer_data(report, store, show_holdout=show_holdout),
+            where=where,
             style=style,
             script=script,
             policy=_policy(style, script),
@@ -68,7 +72,8 @@ def templates() -> Environment:
         finalize=_visible,
     )
     environment.globals.update(plots=plots, claims=claims, advice=ways_on.advice, link=task_link)
-    environment.globals.update(class_tables=class_tables)
+    environment.globals.update(class_tables=class_tables, listing=listing_link, failures=failures)
+    environment.globals.update(next_step=next_step, BROWSE=BROWSE)
     environment.filters.update(
         counted=layout.counted,
         dollars=layout.dollars,

@@ -9,7 +9,6 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
-from urllib.parse import urlencode
 
 from fairtrial.arms.environment import users_secrets
 from fairtrial.core.grade import Grade
@@ -21,6 +20,7 @@ from fairtrial.reporting.attempts import (
     attempt_facts,
     evidence_text,
     exchanges,
+    file_text,
     traces_text,
 )
 from fairtrial.reporting.clusters import labeller
@@ -28,13 +28,17 @@ from fairtrial.reporting.diffs import describe_change, most_telling_first
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.layout import clip, counted, printable
 from fairtrial.reporting.model import Report
-from fairtrial.reporting.tallies import grouped
+from fairtrial.reporting.tallies import grouped, passed_before
 from fairtrial.store import Store, StoredAttempt
 
 _MOST_CHARACTERS = 20_000
 _MOST_OF_AN_EVENT = 3_000
 _MOST_EVENTS = 400
 _MOST_FILES = 50
+
+_MOST_OF_A_CUT = 200_000
+_MOST_OF_ITS_WORDS = 1_000_000
+_PROVES_NOTHING = "The validation passed before the agent came, so this pass proves nothing."
 
 Kind = Literal["facts", "note", "prompt", "text", "aside", "diff", "event", "pass", "fail", "unrun"]
 
@@ -44,6 +48,10 @@ class Section(NamedTuple):
     """Says how it is drawn, and whether it starts unfolded."""
     title: str
     text: str
+    name: str = ""
+    """The part of the title that is not our own wording, and so can be searched for."""
+    cut: str = ""
+    """What `text` leaves out, which a search still finds."""
 
 
 def sections_of(cell: Cell, stored: StoredAttempt, store: Store) -> list[Section]:
@@ -53,16 +61,14 @@ def sections_of(cell: Cell, stored: StoredAttempt, store: Store) -> list[Section
     sections = [
         Section("facts", "", f"score {cell.graded.score:.2f}, {attempt_facts(cell, priced)}"),
         Section("note", "", cell.graded.detail),
+        Section("facts", "", _PROVES_NOTHING * passed_before(cell)),
         Section("note", "Analysis", cell.analysis or ""),
         Section("prompt", "Prompt", stored.attempt.prompt),
         *map(_check, cell.graded.grades),
         *_work(cell.graded, stored, store),
     ]
-    return [
-        Section(kind, printable(title), printable(_clipped(text, _MOST_CHARACTERS)))
-        for kind, title, text in sections
-        if text
-    ]
+    shown = (_clipped(section, _MOST_CHARACTERS) for section in sections if section.text)
+    return [Section(kind, *map(printable, texts)) for kind, *texts in shown]
 
 
 def _check(grade: Grade) -> Section:
@@ -74,7 +80,7 @@ def _check(grade: Grade) -> Section:
     if finding.judged and 0 < finding.score < 1:
         title += f", score {finding.score:.2f}"
     title += "" if grade.required else " (not required)"
-    return Section(kind, title, evidence_text(grade) or "(no further evidence)")
+    return Section(kind, title, evidence_text(grade) or "(no further evidence)", grade.id)
 
 
 def _work(graded: Graded, stored: StoredAttempt, store: Store) -> Iterator[Section]:
@@ -87,9 +93,11 @@ def _work(graded: Graded, stored: StoredAttempt, store: Store) -> Iterator[Secti
     changes = [(path, attempt.changes[path]) for path in paths]
     for path, file in changes[:_MOST_FILES]:
         word, diff = describe_change(store, stored.input.start, path, file)
-        yield Section("diff", f"{path}: {word}", diff)
-    if rest := [path for path, _ in changes[_MOST_FILES:]]:
-        yield Section("aside", f"{counted(len(rest), 'more file')} changed", "\n".join(rest))
+        yield Section("diff", f"{path}: {word}", diff, path)
+    if rest := dict(changes[_MOST_FILES:]):
+        texts = "\n".join(file_text(file) for file in rest.values() if file)
+        title = f"{counted(len(rest), 'more file')} changed"
+        yield Section("aside", title, "\n".join(rest), cut=_searchable(texts))
     yield Section("text", "Other changes", traces_text(attempt.traces))
     if graded.answer not in {attempt.reply, *(file.text for _, file in changes if file)}:
         yield Section("aside", "Answer as graded", graded.answer)
@@ -103,28 +111,43 @@ def _transcript(transcript: Transcript) -> Iterator[Section]:
     if transcript.skills_offered or transcript.skills_loaded:
         offered, loaded = map(", ".join, (transcript.skills_offered, transcript.skills_loaded))
         yield Section("note", "Skills", f"offered: {offered or 'none'}; loaded: {loaded or 'none'}")
-    events: Sequence[Event] = transcript.events
-    if (more := len(events) - _MOST_EVENTS) > 0:
-        gap = Event("message", _gap(more, "event"))
-        events = [*events[: _MOST_EVENTS // 2], gap, *events[-_MOST_EVENTS // 2 :]]
-    for event in events:
-        title, text = str(event.kind), event.text
-        if event.kind == "tool_call":
-            title = f"call {event.tool}"
-            text = "\n".join(
-                f"{name}: {value if isinstance(value, str) else json.dumps(value)}"
-                for name, value in event.arguments.items()
-            )
-        elif event.kind == "tool_result":
-            title = "result, failed" if event.failed else "result"
-        yield Section("event", title, _clipped(text, _MOST_OF_AN_EVENT) or "(empty)")
+    steps = list(map(_event, transcript.events))
+    if (more := len(steps) - _MOST_EVENTS) > 0:
+        half = _MOST_EVENTS // 2
+        cut = _searchable("\n".join(f"{step.name}\n{step.text}" for step in steps[half:-half]))
+        steps[half:-half] = [Section("event", "message", _gap(more, "event"), cut=cut)]
+    yield from (_clipped(step, _MOST_OF_AN_EVENT) for step in steps)
 
 
-def _clipped(text: str, most: int) -> str:
+def _event(event: Event) -> Section:
+    title, text = str(event.kind), event.text
+    if event.kind == "tool_call":
+        title = f"call {event.tool}"
+        text = "\n".join(
+            f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+            for name, value in event.arguments.items()
+        )
+    elif event.kind == "tool_result":
+        title = "result, failed" if event.failed else "result"
+    return Section("event", title, text or "(empty)", event.tool)
+
+
+def _clipped(section: Section, most: int) -> Section:
     """Both ends are kept, since an error stands last as often as first."""
+    text, half = section.text, most // 2
     if len(text) <= most:
+        return section
+    # With a margin, so that no word is lost by lying across the cut.
+    cut = _searchable(text[half - 200 : 200 - half]) + section.cut
+    gap = _gap(len(text) - most, "character")
+    return section._replace(text=f"{text[:half]}\n{gap}\n{text[-half:]}", cut=cut)
+
+
+def _searchable(text: str) -> str:
+    """Of a very long text only each word, once, so that the page stays small."""
+    if len(text) <= _MOST_OF_A_CUT:
         return text
-    return f"{text[: most // 2]}\n{_gap(len(text) - most, 'character')}\n{text[-most // 2 :]}"
+    return " ".join(dict.fromkeys(text.split()))[:_MOST_OF_ITS_WORDS]
 
 
 def _gap(count: int, noun: str) -> str:
@@ -165,12 +188,6 @@ class _Pack:
         return _packed({"sections": list(self.sections), "tasks": list(self.attempts.items())})
 
 
-def task_link(task: str, arm: str | None = None, repeat: int | None = None) -> str:
-    """The address, within the page, of a task's attempts."""
-    parts = {"task": task, "arm": arm, "repeat": repeat}
-    return "#" + urlencode({k: printable(str(v)) for k, v in parts.items() if v is not None})
-
-
 def explorer_data(report: Report, store: Store, *, show_holdout: bool = False) -> ExplorerData:
     """Of a holdout task only the verdicts are given, unless asked, which is recorded as a look."""
     run = store.run(report.run.name)
@@ -179,13 +196,13 @@ def explorer_data(report: Report, store: Store, *, show_holdout: bool = False) -
     if show_holdout:
         record_look(store, run, sorted(held), "report --show-holdout")
     store.masker.learn(users_secrets())  # for the diffs of runs that did not know them
-    regressed = _regression_test(report)
+    changed = _change_since(report)
     tags = shown_tags(report.plan)
     packs: list[str] = []
     pack, rows = _Pack(), []
     for task in report.plan.tasks:
         cells = by_task.get(task, [])
-        row = _row(report, task, cells, regressed)
+        row = _row(report, task, cells, changed)
         row["tags"] = [printable(f"{tag}:{v}") for tag, own in tags[task].items() for v in own]
         if cells and (show_holdout or task not in held):
             row |= {"pack": len(packs), "about": _fill(pack, store, run, cells)}
@@ -197,8 +214,21 @@ def explorer_data(report: Report, store: Store, *, show_holdout: bool = False) -
         {"name": printable(name), "baseline": arm.baseline}
         for name, arm in report.plan.arms.items()
     ]
-    index = _packed({"arms": arms, "tasks": rows})
+    index = _packed({"arms": arms, "tasks": rows, "pairs": pairs_data(report)})
     return ExplorerData(index, [*packs, pack.packed()], len(held), show_holdout)
+
+
+def pairs_data(report: Report) -> list[dict[str, object]]:
+    """The tasks behind each "better on" and "worse on"."""
+    return [
+        {
+            "of": printable(pair.arm),
+            "than": printable(pair.baseline),
+            "better": list(map(printable, pair.better)),
+            "worse": list(map(printable, pair.worse)),
+        }
+        for pair in report.comparisons
+    ]
 
 
 def _fill(pack: _Pack, store: Store, run: Run, cells: Sequence[Cell]) -> str:
@@ -213,21 +243,34 @@ def _fill(pack: _Pack, store: Store, run: Run, cells: Sequence[Cell]) -> str:
     return printable(clip(" ".join(prompt[:1000].split()), 120))
 
 
-def _regression_test(report: Report) -> Callable[[Slot], bool]:
-    label = labeller(report.cells, report.plan)
-    labels = set(report.delta.regressed if report.delta else ())
+def _change_since(report: Report) -> Callable[[Slot], str]:
+    """Says `regressed`, `fixed` or nothing."""
+    label, delta = labeller(report.cells, report.plan), report.delta
+    words = dict.fromkeys(delta.fixed if delta else (), "fixed")
+    words |= dict.fromkeys(delta.regressed if delta else (), "regressed")
     # The labels of a stopped run name repeats that it planned, even if none has been graded.
-    return lambda slot: label(slot) in labels or f"{label(slot)}#0" in labels
+    return lambda slot: words.get(label(slot)) or words.get(f"{label(slot)}#0", "")
+
+
+def _flags(cell: Cell, change: str) -> list[str]:
+    grades = cell.graded.grades if cell.graded else ()
+    holds = {
+        change: bool(change),
+        "passed before the agent came": passed_before(cell),
+        "tampered with the tests": any(grade.finding.tampering for grade in grades),
+        "second try": cell.second_try,
+    }
+    return [words for words, so in holds.items() if so]
 
 
 def _row(
-    report: Report, task: str, cells: Sequence[Cell], regressed: Callable[[Slot], bool]
+    report: Report, task: str, cells: Sequence[Cell], changed: Callable[[Slot], str]
 ) -> dict[str, object]:
     info = report.plan.tasks[task]
     by_arm = grouped(cells, lambda cell: cell.slot.arm)
     results = [
         [
-            (cell.slot.repeat, cell.verdict, cell.graded.outcome, regressed(cell.slot))
+            (cell.slot.repeat, cell.verdict, cell.graded.outcome, _flags(cell, changed(cell.slot)))
             for cell in by_arm.get(arm, ())
             if cell.graded
         ]
@@ -237,6 +280,7 @@ def _row(
         "name": printable(task),
         "holdout": info.split == "holdout",
         "faulty": info.proof == "faulty",
+        "taker": printable(info.step_arm or ""),
         "disagree": _disagree(by_arm),
         "results": results,
     }
