@@ -125,10 +125,10 @@ def _too_few_tasks(these: Claim, subject: str = "it") -> str:
     return f"too few {independent}tasks to say that {subject} {these.verdict} in general"
 
 
-def statement(claim: Claim) -> str:
+def statement(claim: Claim, against: str | None = None) -> str:
     """The verdict and its figures, to follow the arm's name."""
     pair, verb = claim.pair, claim.verb + _by_score(claim)
-    lift = f"{points(claim.answer.lift)} points against {pair.baseline}"
+    lift = f"{points(claim.answer.lift)} points against {against or pair.baseline}"
     if claim.scope == "these-tasks":
         return f"{verb} {claim.where}: {lift} (95% interval {claim.span})"
     where = f" {claim.where}" * (claim.in_other_scope.verb != claim.verb)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fairtrial.core.errors import FairtrialError, suggestion
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.rows import moved_rows, renumbered_cells, renumbered_run
-from fairtrial.core.run import Cell, Notice, Run
+from fairtrial.core.run import Cell, Notice, Run, pairs_of
 from fairtrial.reporting import label_words
 from fairtrial.reporting.across_runs import changed_tasks, gather, with_comparisons
 from fairtrial.reporting.build import build_report
@@ -50,10 +50,28 @@ class Compared:
     notes: Sequence[str]
 
 
+def usual_other(store: Store, run: Run, arm: str | None) -> str:
+    """The side to compare with where none is named: an arm's rival, or else the run before."""
+    rivals = [rival for own, rival in pairs_of(run.plan.arms) if own == arm]
+    earlier = None if rivals else store.previous_run(run)
+    return f"{run.number}:{rivals[0]}" if rivals else str((earlier or run).number)
+
+
+def state_of(store: Store, runs: Sequence[Run]) -> object:
+    """Equal for as long as a comparison of these runs holds. A run that may grow has none."""
+    if any(run.status != "complete" for run in runs):
+        return object()
+    looks = {(look.task, look.kind, look.why, look.run) for look in store.exposures()}
+    return [(run.started, len(store.label_history(run))) for run in runs], looks
+
+
 def paired_sides(run: Run, against: Run, arm: str | None, baseline: str | None) -> list[Sides]:
-    """The arms that are named, else each arm with itself in the other run, as in a report."""
-    if arm is not None or baseline is not None:
-        return [(_side(against, baseline or arm or ""), _side(run, arm or baseline or ""))]
+    """The arms that are named, else the pairs of a report: one run's own, or those of two runs."""
+    if arm or baseline:
+        sides = _side(against, baseline or arm or ""), _side(run, arm or baseline or "")
+        return [sides] if run.number != against.number or sides[0].arm != sides[1].arm else []
+    if run.number == against.number:
+        return [(Side(run, rival), Side(run, own)) for own, rival in pairs_of(run.plan.arms)]
     renamed = renamed_arms(run.plan, against.plan)
     return [
         (Side(against, was), Side(run, name))

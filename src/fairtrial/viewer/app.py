@@ -13,13 +13,15 @@ from starlette.types import ASGIApp
 from fairtrial.core.errors import FairtrialError
 from fairtrial.labelling.walk import Walks
 from fairtrial.reporting import html
-from fairtrial.viewer import labels, runs
+from fairtrial.viewer import compare, labels, runs
 from fairtrial.viewer.guard import Guard
 from fairtrial.viewer.site import FOLDER, Site, site_of
+from fairtrial.viewer.slow import Slow
 
 _PAGES = [
     *runs.ROUTES,
     *labels.ROUTES,
+    *compare.ROUTES,
 ]
 
 
@@ -35,6 +37,7 @@ def build_app(site: Site) -> ASGIApp:
     )
     app.state.site = site
     app.state.walks = Walks()
+    app.state.comparisons = Slow()
     return Guard(app, site.token)
 
 

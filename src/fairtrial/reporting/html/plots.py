@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from math import ceil, floor, log10
 
 from fairtrial.core.outcome import Verdict
-from fairtrial.reporting.claims import shown_claims
+from fairtrial.reporting.claims import Claim, shown_claims
 from fairtrial.reporting.model import ArmSummary, Counts, Grid, Report, Square
 
 KINDS = (*map(str, Verdict), "missing")
@@ -61,9 +61,12 @@ def segments(counts: Counts) -> Iterator[Segment]:
 
 
 def lift_axis(report: Report) -> Axis:
+    return claims_axis(c for pair in report.comparisons for c in shown_claims(pair, report.plan))
+
+
+def claims_axis(claims: Iterable[Claim]) -> Axis:
     """With room on both sides of zero, so that the reader sees which side an interval is on."""
-    answers = [c.answer for pair in report.comparisons for c in shown_claims(pair, report.plan)]
-    ends = [end for answer in answers for end in (*answer.interval, answer.lift)]
+    ends = [end for claim in claims for end in (*claim.answer.interval, claim.answer.lift)]
     return axis_over([-0.01, 0.01, *ends])
 
 
