@@ -24,7 +24,7 @@ def four_arms(project):
     project.run()
 
 
-def broken_repo(project, missing=5):
+def broken_repo(project, missing=5, *, as_command=False):
     """Under `pytest -x -q`, some cells lack a module and one has a syntax error."""
     test = "import app\n\ndef test_it():\n    assert app.ok\n"
     commit(project, "lib", {"app.py": "ok = False\n", "test_app.py": test})
@@ -32,5 +32,8 @@ def broken_repo(project, missing=5):
     tasks += [{"id": "syntax", "prompt": "def ("}]
     line = f"{shlex.quote(sys.executable)} -m pytest -x -q -p no:cacheprovider"
     repos = [{"id": "lib", "url": "lib", "validation_cmd": line}]
+    if as_command:
+        repos[0]["validation_cmd"] = "true"
+        tasks = [task | {"checks": [{"type": "command", "run": line}]} for task in tasks]
     project.suite(arms={"a": {"command": "cat > app.py"}}, repos=repos, tasks=tasks)
     return project.run()

@@ -15,7 +15,7 @@ _OUTCOMES = {
 }
 
 
-def skill_run(project, version, results, costs=(), tags=("easy", "hard")):
+def skill_run(project, version, results, costs=(), tags=("easy", "hard"), free=""):
     """`results` gives each arm a sign per task. The first arm is the baseline of the rest."""
     baseline, *others = results
     arms = {baseline: ArmInfo("command", baseline=True)}
@@ -33,7 +33,8 @@ def skill_run(project, version, results, costs=(), tags=("easy", "hard")):
         run = store.start_run(None, Plan("slugs", "bubblewrap", arms, tasks), list(signs))
         for slot, sign in signs.items():
             key = f"{slot} {sign} {arms[slot.arm].skill_version}"
-            attempt = Attempt("Question", usage=Usage(cost=dict(costs).get(slot.arm)))
+            cost = None if sign in free else dict(costs).get(slot.arm)
+            attempt = Attempt("Question", usage=Usage(cost=cost))
             number = store.reusable_attempt(key)
             number = number or store.add_attempt(key, TaskInput("Question"), attempt).id
             store.pin_attempt(run, Cell(slot, number))

@@ -108,7 +108,7 @@ def test_a_search_leads_to_the_word(page, words, task, first):
     expect(mark).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("heading", ["Prompt", "Check", "score", "fairtrial export"])
+@pytest.mark.parametrize("heading", ["Reply", "Check", "score", "fairtrial export"])
 def test_our_own_words_do_not_match(page, heading):
     page.fill("#x-search", heading)
     expect(page.locator("#x-count")).to_have_text("No task matches.")

@@ -8,6 +8,7 @@
   const DIFF_LINES = { "+": "x-added", "-": "x-removed", "@": "x-hunk" };
   const MOST_HIGHLIGHTS = 200, AROUND_A_WORD = 160;
   const OUR_WORDS = /^\((empty|no further evidence)\)$|^\[… [\d,]+ \w+ left out;.*$/gm;
+  const OUR_SUBJECTS = /\bthe (reply|answer) (?=is )/g;
   // A filter asks about single attempts, or about a whole task.
   const OF_ATTEMPTS = new Map([
     ...Object.keys(MARKS).map((verdict) => [verdict, (result) => result.verdict === verdict]),
@@ -143,8 +144,15 @@
   const sectionsOf = (pack, task, { arm, repeat }) => pack.tasks.get(task.name)
     .find((attempt) => attempt[0] === arms[arm].name && attempt[1] === repeat)[2]
     .map((number) => pack.sections[number]);
-  const holds = (each, word) => each.kind !== "facts" && (each.searched ??=
-    [each.name, each.text.replace(OUR_WORDS, ""), each.cut].join("\n").toLowerCase()).includes(word);
+  function holds(each, word) {
+    if (each.kind === "facts") return false;
+    if (each.searched === undefined) {
+      const isRuling = each.kind === "note" || each.kind in CHECK_MARKS;
+      const text = (isRuling ? each.text.replace(OUR_SUBJECTS, "") : each.text).replace(OUR_WORDS, "");
+      each.searched = [each.name, text, each.cut].join("\n").toLowerCase();
+    }
+    return each.searched.includes(word);
+  }
 
   /** Tasks found by their name, tags or outcomes come before those found inside an attempt. */
   async function search(outdated) {
@@ -286,7 +294,8 @@
       const chosen = view.getAll("arm").length === 1 && view.get("arm") === arms[result.arm].name;
       const sections = contents[at].filter((section) => section !== shared);
       const events = sections.filter((section) => section.kind === "event");
-      return make("article", `x-pane x-${result.verdict}${chosen ? " x-chosen" : ""}`,
+      const alike = results.slice(0, at).some(({ verdict }) => verdict === result.verdict);
+      return make("article", `x-pane x-${result.verdict}${chosen ? " x-chosen" : ""}${alike ? " x-alike" : ""}`,
         paneHeader(task, results, at),
         sections.filter((section) => section.kind !== "event").map(drawn),
         events.length && set(make("details", "x-transcript",

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.run import Cell
+from fairtrial.core.text import without_colour
 from fairtrial.reporting.clusters import causes, labeller
 from fairtrial.reporting.evidence import withheld
-from fairtrial.reporting.layout import printable
+from fairtrial.reporting.layout import clip, printable
 from fairtrial.reporting.model import Report
 
 
@@ -42,8 +43,11 @@ def failures(report: Report, *, show_holdout: bool = False) -> list[Failures]:
     for cell in report.cells:
         parts[not show_holdout and withheld(cell, report.plan)].append(cell)
     found: dict[tuple[str, str | None], list[tuple[str, str]]] = {}
+    details = {cell.slot: cell.graded.detail for cell in report.cells if cell.graded}
     for hidden, cells in parts.items():
         for (outcome, error), slots in causes(cells, report.plan).items():
+            if len(said := {details[slot] for slot in slots}) == 1:  # so it needs no stand-ins
+                error = clip(without_colour(said.pop()), 400)
             ending = "wrong" if outcome.verdict is Verdict.WRONG else outcome.replace("_", " ")
             entries = found.setdefault((ending, None if hidden else error), [])
             entries += [(label(slot), task_link(*slot)) for slot in slots]
