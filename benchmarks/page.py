@@ -28,12 +28,11 @@ TIMED = """async (action) => {
 ACTIONS = {
     "filter on": ("[value=wrong]", None),
     "filter off": ("[value=wrong]", None),
-    "search": ("#x-search", "1"),
     "open a task": ("#x-table td a", None),
     "close it": ("#x-close", None),
-    "search inside, unpacking some": ("#x-deep", None),
-    "  unpacking the rest": ("#x-search", "no such text"),
-    "  later search": ("#x-search", "no such text either"),
+    "first search, unpacking all": ("#x-search", "qqq zzz"),
+    "later search": ("#x-search", "zzz qqq"),
+    "search with many finds": ("#x-search", "return"),
 }
 
 
