@@ -18,7 +18,6 @@ from fairtrial.campaigns.intermix_log import compared_with
 from fairtrial.checks import CHECKS
 from fairtrial.core.errors import FairtrialError, GateError, InputError, Problem, suggestion
 from fairtrial.core.label import Label
-from fairtrial.core.outcome import Verdict
 from fairtrial.core.protocols import Sandbox
 from fairtrial.core.run import Forecast, Metric, Notice, Run, Scope
 from fairtrial.core.threads import Stopper
@@ -252,11 +251,14 @@ def render(
     if format == "json":
         from fairtrial.reporting import json_format
 
-        record_reported(report, suite, store)
         return json_format.render(report)
     from fairtrial.reporting import csv_format, junit_format
 
     with open_store(suite, store) as opened:
+        if format == "html" and show_holdout:
+            stored = {cell.slot: cell for cell in opened.cells(opened.run(report.run.name))}
+            whole = [replace(stored[cell.slot], usage=cell.usage) for cell in report.cells]
+            report = replace(report, cells=whole)
         if format == "html":
             from fairtrial.reporting import html
 
@@ -477,14 +479,6 @@ def report(
     return replace(found, warnings=[Notice("other_suite", whose), *found.warnings])
 
 
-def record_reported(found: Report, path: Suite | AnyPath | None, store: AnyPath | None) -> None:
-    """Record that the details of a report's holdout failures were printed."""
-    failed = [cell.slot.task for cell in found.cells if cell.verdict is not Verdict.CORRECT]
-    if held := [task for task in failed if found.plan.tasks[task].split == "holdout"]:
-        with open_store(path, store) as opened:
-            record_look(opened, opened.run(found.run.name), held, "a report", "reported")
-
-
 def label(
     path: Suite | AnyPath | None,
     task: str,
@@ -599,8 +593,9 @@ def archive(
     folder = locate(path, store)[0].parent
     with open_store(path, store) as opened:
         chosen = opened.run(run)
-        found = build_report(opened, chosen, compared_with(opened, chosen, folder))
-        record_look(opened, chosen, opened.counted_attempts(chosen.number), "archive")
+        earlier = compared_with(opened, chosen, folder)
+        found = build_report(opened, chosen, earlier, show_holdout=True)
+        record_look(opened, chosen, (cell.slot.task for cell in found.cells), "archive")
         return archive_run(opened, chosen, found, folder)
 
 

@@ -42,7 +42,7 @@ def test_every_format_shows_statements_and_pools_none(project):
     write(project)
     report = project.run()
     assert {check["label"] for cell in report["cells"] for check in cell["checks"]} == {
-        *(MET, MISSED, TELLING, HELD)
+        *(MET, MISSED, TELLING, "judge")
     }
     listed = [(each["label"], each["every_arm"]) for each in report["statements"]]
     assert listed == [(TELLING, None), (MISSED, "misses"), (MET, "meets")]

@@ -96,7 +96,7 @@ def test_a_store_that_cannot_be_written_still_reports(project, monkeypatch, caps
     prepare(project)
     project.run()
     monkeypatch.setattr(Store, "expose", refuse)
-    api.record_reported(api.report(project.folder), project.folder, None)
+    api.archive(project.folder)
     assert "not recorded" in capsys.readouterr().err
 
 

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import zlib
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -56,7 +57,14 @@ def test_each_run_reads_as_it_did_and_draws_in_every_form(folder, version, run):
         "report": json.loads(printed(f"report --run {run} --format json")),
         "export": [json.loads(line) for line in printed(f"export --run {run}").splitlines()],
     }
-    assert as_far_as(PRINTED[version][run], now) == PRINTED[version][run]
+    then = deepcopy(PRINTED[version][run])
+    with Store(folder) as store:
+        held = {name for name, t in store.run(run).plan.tasks.items() if t.split == "holdout"}
+    for cell in then["report"]["cells"]:
+        if cell["task"] in held:  # A report now withholds these words, which `export` still has.
+            del cell["detail"]
+            cell["checks"] = [check | {"detail": ""} for check in cell["checks"]]
+    assert as_far_as(then, now) == then
     task = now["export"][0]["task"]
     if repo := now["export"][0].get("repo"):
         task = f"{repo}:{task}"

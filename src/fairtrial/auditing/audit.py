@@ -11,13 +11,15 @@ from fairtrial.auditing.judging import JudgeAudit
 from fairtrial.auditing.model import Audit, AuditOptions, AuditWatcher, MutantTally, TaskAudit
 from fairtrial.auditing.probes import Bench
 from fairtrial.auditing.skill_wording import SkillWording
+from fairtrial.core.audit import HELD_OUT, held_out
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.keys import key_of
 from fairtrial.core.protocols import Sandbox
+from fairtrial.core.run import Plan, Run
 from fairtrial.core.task import Task
 from fairtrial.core.threads import for_each
 from fairtrial.engine.asking import is_judged
-from fairtrial.engine.plan import select_tasks
+from fairtrial.engine.plan import describe, select_tasks
 from fairtrial.engine.scenarios import after_good_steps
 from fairtrial.grading.attack_gaps import attack_gaps, kinds_in
 from fairtrial.grading.grader import Grader
@@ -57,7 +59,7 @@ def audit_suite(
             store.keep_memo(memos[task.id], asdict(result))
         with mutex:
             results[task.id] = result
-            watcher.finished(task.id, result)
+            watcher.finished(task.id, _blinded(result) if task.split == "holdout" else result)
 
     def abort() -> None:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -76,8 +78,20 @@ def audit_suite(
     )
     wording = SkillWording(suite)
     ordered = {task.id: _completed(results[task.id], task, bench, wording) for task in tasks}
+    held = [task for task in tasks if task.split == "holdout"]
+    if options.show_holdout:
+        seen = {t.id: describe(t) for t in held if ordered[t.id].findings or ordered[t.id].not_run}
+        no_run = Run(0, "", "", "complete", None, Plan(suite.name, sandbox.name, {}, seen))
+        store.expose(no_run, seen, "shown", "audit --show-holdout")
+    else:
+        ordered |= {task.id: _blinded(ordered[task.id]) for task in held}
     notes = list(_notes(ordered, options, bench))
     return Audit(suite.name, sandbox.name, ordered, notes, judging.spent)
+
+
+def _blinded(result: TaskAudit) -> TaskAudit:
+    not_run = result.not_run and f"{HELD_OUT}; `fairtrial audit --show-holdout` says why"
+    return replace(result, findings=list(map(held_out, result.findings)), not_run=not_run)
 
 
 def _restored(memo: Mapping[str, Any]) -> TaskAudit:

@@ -28,6 +28,8 @@ class AuditOptions:
     scheduler: str | None = None
     """The address of a Dask scheduler. Without one, "dask" starts a cluster on loopback."""
     stopper: Stopper | None = None
+    show_holdout: bool = False
+    """Give the findings of holdout tasks in full, which counts as seeing those tasks."""
 
 
 @dataclass(frozen=True, slots=True)

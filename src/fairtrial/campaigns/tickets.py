@@ -13,7 +13,7 @@ from fairtrial.core.run import Cell, Run
 from fairtrial.core.text import backticks, fenced, some_of
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.clusters import labeller
-from fairtrial.reporting.evidence import withheld
+from fairtrial.reporting.evidence import blinded
 from fairtrial.reporting.layout import counted, printable
 from fairtrial.reporting.model import Cluster
 from fairtrial.reporting.statements import ruling_lines
@@ -36,7 +36,7 @@ class Ticket:
 
 def tickets_for(run: Run, clusters: Sequence[Cluster], cells: Sequence[Cell]) -> list[Ticket]:
     label = labeller(cells, run.plan)
-    named = {label(cell.slot): cell for cell in cells}
+    named = {label(cell.slot): cell for cell in blinded(cells, run.plan)}
     return [_ticket(run, cluster, named) for cluster in clusters]
 
 
@@ -66,7 +66,7 @@ def _paragraphs(run: Run, cluster: Cluster, named: dict[str, Cell]) -> Iterator[
     for name, cell in sorted(members, key=lambda pair: not pair[1].analysis)[:_CELLS_QUOTED]:
         if cell.graded and cell.graded.detail:
             yield f"{_code(name)}:\n\n{_quoted(cell.graded.detail)}"
-        shown = cell.graded.grades if cell.graded and not withheld(cell, run.plan) else ()
+        shown = cell.graded.grades if cell.graded else ()
         if unmet := "\n".join(ruling_lines([g for g in shown if not g.finding.passed])):
             yield f"Statements of {_code(name)}:\n\n{_quoted(unmet)}"
         if cell.analysis:

@@ -77,6 +77,9 @@ def audit(
     ] = None,
     no_mutants: Annotated[bool, Option("--no-mutants", help="Try no mutants.")] = False,
     everything: Annotated[bool, Option("--all", help="List every finding.")] = False,
+    show_holdout: Annotated[
+        bool, Option("--show-holdout", help="Quote holdout tasks too; counts as seeing them.")
+    ] = False,
     sandbox: SandboxName = "auto",
     engine: Engine = None,
     scheduler: Scheduler = None,
@@ -98,6 +101,7 @@ def audit(
         sandbox=sandbox,
         engine=engine,
         scheduler=scheduler,
+        show_holdout=show_holdout,
     )
     try:
         with audit_progress() as watcher:

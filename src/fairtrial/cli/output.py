@@ -56,7 +56,6 @@ def _drawn(
         case RunFormat.JSON:
             from fairtrial.reporting import json_format
 
-            api.record_reported(report, suite, store)
             return json_format.pieces(report)
     form = cast("api.Format", wanted.form.value)
     return [api.render(suite, report, form, store=store, show_holdout=wanted.show_holdout)]

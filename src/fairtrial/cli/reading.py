@@ -150,7 +150,8 @@ def export(
             if every_run and not set(arm or ()) <= chosen.plan.arms.keys():
                 continue
             if set(arm or ()) <= chosen.plan.arms.keys():
-                record_look(opened, chosen, opened.counted_attempts(chosen.number), "export")
+                made = (cell.slot.task for cell in opened.cells(chosen) if cell.attempt_id)
+                record_look(opened, chosen, made, "export")
             for cell, stored in attempts_of(opened, chosen, arms=arm or ()):
                 if (stored.id, cell.slot) in seen:
                     continue

@@ -1,7 +1,7 @@
 """What testing a task's checks and its judge can find."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -9,6 +9,9 @@ from fairtrial.core.task import Example
 
 Severity = Literal["fault", "warning"]
 ProofState = Literal["proven", "unproven", "faulty"]
+
+HELD_OUT = "held out"
+"""Stands for words that would show a holdout task."""
 
 
 class Code(StrEnum):
@@ -62,6 +65,12 @@ class AuditFinding:
     @property
     def severity(self) -> Severity:
         return self.code.severity
+
+
+def held_out(finding: AuditFinding) -> AuditFinding:
+    """Of a holdout task: its words may quote the prompt or an answer."""
+    fix = "`fairtrial audit --show-holdout` says more, and counts as seeing the task"
+    return replace(finding, detail=HELD_OUT, fix=fix)
 
 
 def void_tasks(faults: Iterable[AuditFinding]) -> set[str]:

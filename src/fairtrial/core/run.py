@@ -217,7 +217,7 @@ def baseline_of(name: str, arms: Mapping[str, ArmInfo]) -> str | None:
 
 
 ExposureKind = Literal["shown", "reported", "scored"]
-"""Its attempts were shown; a report gave its checks' details; its score was used."""
+"""Its attempts were shown; a JSON report of an earlier release gave details; its score was used."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from fairtrial.core.audit import AuditFinding, Code, ProofState, void_tasks
+from fairtrial.core.audit import AuditFinding, Code, ProofState, held_out, void_tasks
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.run import Notice, Plan
 from fairtrial.core.task import Task
@@ -32,7 +32,11 @@ class Prover:
         """The plan, with each task's state and a notice for each kind of fault."""
         warned = self._forewarnings(tasks, jobs, abort)
         proofs = self.proofs(tasks, jobs, abort)
-        faults = [fault for task in tasks for fault in _faults(proofs[task.id])]
+        faults = [
+            held_out(fault) if task.split == "holdout" else fault
+            for task in tasks
+            for fault in _faults(proofs[task.id])
+        ]
         states = {
             task.id: replace(
                 plan.tasks[task.id],

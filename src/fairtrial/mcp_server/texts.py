@@ -31,7 +31,6 @@ def where(suite: Path, store: Path | None = None) -> str:
 
 def report_text(report: Report, form: str, suite: Path, store: Path | None = None) -> str:
     if form == "json":
-        api.record_reported(report, suite, store)
         return json_format.render(report)
     return text_format.render(report, where=where(suite, store))
 

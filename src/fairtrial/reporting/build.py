@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from fairtrial.core.audit import HELD_OUT
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.rows import moved_rows, renumbered_cells, renumbered_run
 from fairtrial.core.run import Cell, Notice, Run, Slot, pairs_of
@@ -32,6 +33,7 @@ from fairtrial.reporting.discrimination import (
     summarise_proof,
     unanimous_tasks,
 )
+from fairtrial.reporting.evidence import blinded
 from fairtrial.reporting.exposure import exposure_notices
 from fairtrial.reporting.judge import judge_notices, summarise_judge
 from fairtrial.reporting.labels import Labelled
@@ -65,10 +67,12 @@ def build_report(
     prices: Prices | None = None,
     *,
     asked: bool = False,
+    show_holdout: bool = False,
 ) -> Report:
     """`by` names the tags to draw in full. `prices` replace the stored ones.
 
     `asked` says that the user chose `against`, so that gates read the lifts against it.
+    The report has no words of a holdout attempt, unless the caller has recorded a look at them.
     """
     plan = run.plan
     tags = index_tags(plan, by)
@@ -121,15 +125,16 @@ def build_report(
     judge = summarise_judge(store, plan, labelled.summary(by_arm))
     notices += [*role_notices(roles), *judge_notices(judge), *_not_kept(store, run)]
     matrix = grids(by_arm, plan)
+    shown = graded if show_holdout else blinded(graded, plan)
     return Report(
         run=summarise_run(run, cells),
         arms=arms,
         comparisons=comparisons,
         reach=reaches(by_arm, arms, plan),
-        clusters=cluster_failures(graded, label, plan),
+        clusters=cluster_failures(shown, label, plan),
         delta=delta,
-        warnings=[*exposure_notices(store, run), *_doubts(run, graded), *notices, *plan.notices],
-        cells=graded,
+        warnings=[*exposure_notices(store, run), *_doubts(run, shown), *notices, *plan.notices],
+        cells=shown,
         plan=plan,
         ranking=rank_arms(arms),
         funnel_stages=stages,
@@ -216,6 +221,7 @@ def summarise_run(run: Run, cells: Sequence[Cell]) -> RunSummary:
 def _not_kept(store: Store, run: Run) -> Iterator[Notice]:
     if found := store.not_kept(run):
         task, what = found[0]
+        what = HELD_OUT if run.plan.tasks[task].split == "holdout" else what
         yield Notice(
             "not_kept",
             f"{len(found)} attempt(s) changed more than can be kept, and the checks saw only the"

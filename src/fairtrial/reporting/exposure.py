@@ -6,16 +6,14 @@ from functools import cache
 
 from fairtrial.core.errors import StoreError
 from fairtrial.core.rows import moved_rows
-from fairtrial.core.run import Exposure, ExposureKind, Notice, Run
+from fairtrial.core.run import Exposure, Notice, Run
 from fairtrial.store import Store
 
 
-def record_look(
-    store: Store, run: Run, tasks: Iterable[str], why: str, kind: ExposureKind = "shown"
-) -> None:
+def record_look(store: Store, run: Run, tasks: Iterable[str], why: str) -> None:
     """A store that cannot be written to may still be read, with a warning."""
     try:
-        store.expose(run, tasks, kind, why)
+        store.expose(run, tasks, "shown", why)
     except StoreError as error:
         print(f"warning: this look at the holdout is not recorded: {error}", file=sys.stderr)
 
@@ -30,7 +28,9 @@ def exposure_notices(store: Store, run: Run) -> Iterator[Notice]:
 
     @cache
     def moved(number: int) -> dict[str, str]:
-        return moved_rows(run.plan.tasks, store.run_numbered(number).plan.tasks) if has_rows else {}
+        if not (has_rows and number):  # An audit's look belongs to no run.
+            return {}
+        return moved_rows(run.plan.tasks, store.run_numbered(number).plan.tasks)
 
     def today(look: Exposure) -> str:
         return moved(look.run).get(look.task, look.task)

@@ -9,6 +9,7 @@ from fairtrial.core.grade import Grade
 from fairtrial.core.protocols import LedgerColumn
 from fairtrial.core.run import Cell, Run, TaskInfo
 from fairtrial.reporting.csv_format import csv_text
+from fairtrial.reporting.evidence import blinded
 from fairtrial.reporting.layout import printable
 from fairtrial.reporting.markdown_format import escaped
 from fairtrial.reporting.notices import reworded
@@ -38,7 +39,7 @@ def ledger_rows(store: Store) -> Iterator[Row]:
     """Oldest first. A task's prompt is compared with that of the last run to attempt it."""
     last: dict[tuple[str, str], tuple[str, TaskInfo]] = {}
     for run in store.runs():
-        cells = [cell for cell in store.cells(run) if cell.graded]
+        cells = [cell for cell in blinded(store.cells(run), run.plan) if cell.graded]
         notes = store.run_notes(run)
         for cell in cells:
             yield _row(run, cell, last.get(_lasting_name(run, cell)), notes)
