@@ -14,7 +14,7 @@ from fairtrial.reporting.layout import WIDTH, counted, percent, printable, wrap
 
 _MOST_SHOWN = {"fault": 20, "warning": 8}
 
-_MEANING = {
+MEANING = {
     Code.REJECTS_GOOD: "a good answer fails",
     Code.ACCEPTS_BAD: "a bad answer is not caught",
     Code.ACCEPTS_NOTHING: "doing nothing passes",
@@ -40,7 +40,7 @@ def as_text(audit: Audit, *, everything: bool = False) -> str:
     lines += _not_run(audit)
     for code, findings in groupby(audit.findings, lambda finding: finding.code):
         lines += ["", *_section(code, list(findings), everything)]
-    lines += ["", *_summary(audit)]
+    lines += ["", *summary_lines(audit)]
     return "\n".join(lines) + "\n"
 
 
@@ -58,7 +58,7 @@ def _not_run(audit: Audit) -> Iterator[str]:
 def _section(code: Code, findings: Sequence[AuditFinding], everything: bool) -> Iterator[str]:
     tasks = list(dict.fromkeys(finding.task for finding in findings))
     amount = f"{len(findings):,} in {counted(len(tasks), 'task')}"
-    yield from wrap(f"{code.severity.upper()} {code}: {_MEANING[code]} ({amount})", "", "  ")
+    yield from wrap(f"{code.severity.upper()} {code}: {MEANING[code]} ({amount})", "", "  ")
     # One task's findings are what the reader asked for.
     whole = everything or len(tasks) == 1
     shown = findings if whole else _spread(findings, _MOST_SHOWN[code.severity])
@@ -93,7 +93,7 @@ def _spread(findings: Sequence[AuditFinding], most: int) -> list[AuditFinding]:
     return [findings[index] for index in sorted(chosen)]
 
 
-def _summary(audit: Audit) -> Iterator[str]:
+def summary_lines(audit: Audit) -> Iterator[str]:
     standings = [f"{audit.count(name):,} {name}" for name in ("proven", "unproven", "faulty")]
     if spared := len(audit.not_attacked):
         proven = audit.count("proven") - spared

@@ -43,6 +43,10 @@ class StoreError(FairtrialError):
     """The store cannot be read or written."""
 
 
+class NoRunsError(StoreError):
+    """There is no store yet."""
+
+
 class GateError(FairtrialError, AssertionError):
     """A run did not pass its gates. To a test runner, it is a failed assertion."""
 

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from fairtrial.core.errors import StoreError
+from fairtrial.core.errors import NoRunsError, StoreError
 from fairtrial.core.keys import digest
 from fairtrial.store import format1
 
@@ -215,7 +215,7 @@ class Database:
                 time.sleep(0.05)
 
     def _empty(self) -> StoreError:
-        return StoreError(f"no runs in {self.folder} yet; start one with `fairtrial run`")
+        return NoRunsError(f"no runs in {self.folder} yet; start one with `fairtrial run`")
 
 
 class _Explained:

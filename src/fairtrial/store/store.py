@@ -33,6 +33,7 @@ from fairtrial.core.task import TaskInput
 from fairtrial.store import codec
 from fairtrial.store.cells import OUTCOME, read_cells, read_outcomes
 from fairtrial.store.database import Database
+from fairtrial.store.listing import Listing
 
 _MASKING = "masking"
 _THE_CELL = "WHERE run = ? AND task = ? AND arm = ? AND repeat = ?"
@@ -54,6 +55,7 @@ class Store:
         self.folder = folder
         self._suite_file = json.dumps(suite_file)
         self._db = Database(folder, write=write)
+        self.listing = Listing(self._db)
         if write:
             self._db.change("UPDATE runs SET status = 'interrupted' WHERE status = 'running'")
             self._begin_masking()

@@ -5,7 +5,7 @@ import os
 import secrets
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Thread
 
 import uvicorn
@@ -15,6 +15,7 @@ from fairtrial.core.errors import FairtrialError
 from fairtrial.viewer.app import build_app
 from fairtrial.viewer.guard import HOST
 from fairtrial.viewer.site import Site
+from fairtrial.viewer.summaries import Summaries
 
 
 @contextmanager
@@ -22,7 +23,8 @@ def serving(
     path: api.Suite | api.AnyPath | None = None, *, store: api.AnyPath | None = None, port: int = 0
 ) -> Iterator[str]:
     """Serve a suite's store while the block lasts, and give the address. Port 0 is any free one."""
-    site = Site(*api.locate(path, store), secrets.token_urlsafe(24))
+    place = api.locate(path, store)
+    site = Site(*place, secrets.token_urlsafe(24), Summaries(*place))
     config = uvicorn.Config(
         build_app(site),
         log_config=None,
@@ -35,7 +37,7 @@ def serving(
         timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
-    with _listening(port) as listener:
+    with _listening(port) as listener, closing(site.summaries):
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         address = f"http://{HOST}:{listener.getsockname()[1]}{site.url()}"
         thread.start()

@@ -1,6 +1,6 @@
 """What every route needs: the store's place, addresses, and the drawing of a page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from fairtrial.reporting import html
+from fairtrial.viewer.summaries import Summaries
 
 FOLDER = Path(__file__).parent
 
@@ -22,11 +23,15 @@ class Site:
     """The suite file, which need not exist."""
     store: Path
     token: str
+    summaries: Summaries
+    revealed: set[tuple[int, str, str]] = field(default_factory=set)
+    """The holdout tasks that the user asked to see, each after its run's number and start."""
 
     def url(self, path: str = "", **query: object) -> str:
         """The address of a route. Parameters that are None or empty are left out."""
         given = {name: value for name, value in query.items() if value not in (None, "")}
-        return f"/{self.token}/{path}" + (f"?{urlencode(given, errors='replace')}" if given else "")
+        encoded = urlencode(given, doseq=True, errors="replace")
+        return f"/{self.token}/{path}" + f"?{encoded}" * bool(encoded)
 
     def draw(self, template: str, /, **values: Any) -> str:
         """Templates are those of `templates/` and the report's. Each is given `url`."""

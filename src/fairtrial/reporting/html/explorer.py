@@ -196,7 +196,7 @@ def explorer_data(report: Report, store: Store, *, show_holdout: bool = False) -
     if show_holdout:
         record_look(store, run, sorted(held), "report --show-holdout")
     store.masker.learn(users_secrets())  # for the diffs of runs that did not know them
-    changed = _change_since(report)
+    changed = change_since(report)
     tags = shown_tags(report.plan)
     packs: list[str] = []
     pack, rows = _Pack(), []
@@ -243,7 +243,7 @@ def _fill(pack: _Pack, store: Store, run: Run, cells: Sequence[Cell]) -> str:
     return printable(clip(" ".join(prompt[:1000].split()), 120))
 
 
-def _change_since(report: Report) -> Callable[[Slot], str]:
+def change_since(report: Report) -> Callable[[Slot], str]:
     """Says `regressed`, `fixed` or nothing."""
     label, delta = labeller(report.cells, report.plan), report.delta
     words = dict.fromkeys(delta.fixed if delta else (), "fixed")
