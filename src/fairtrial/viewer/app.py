@@ -13,13 +13,15 @@ from starlette.types import ASGIApp
 from fairtrial.core.errors import FairtrialError
 from fairtrial.labelling.walk import Walks
 from fairtrial.reporting import html
-from fairtrial.viewer import compare, labels, runs
+from fairtrial.viewer import attempts, audit, compare, labels, runs
 from fairtrial.viewer.guard import Guard
 from fairtrial.viewer.site import FOLDER, Site, site_of
 from fairtrial.viewer.slow import Slow
 
 _PAGES = [
     *runs.ROUTES,
+    *attempts.ROUTES,
+    *audit.ROUTES,
     *labels.ROUTES,
     *compare.ROUTES,
 ]

@@ -27,7 +27,7 @@ class Site:
     revealed: set[tuple[int, str, str]] = field(default_factory=set)
     """The holdout tasks that the user asked to see, each after its run's number and start."""
 
-    def url(self, path: str = "", **query: object) -> str:
+    def url(self, path: str = "", /, **query: object) -> str:
         """The address of a route. Parameters that are None or empty are left out."""
         given = {name: value for name, value in query.items() if value not in (None, "")}
         encoded = urlencode(given, doseq=True, errors="replace")
