@@ -217,12 +217,12 @@ def _gated(suite: Suite, found: Report, gates: Gates | None) -> Report:
     if gates and found.run.status == "interrupted":
         raise KeyboardInterrupt  # or Ctrl-C would fail one test, and the next would start
     found = gates.with_warnings(found) if gates else found
-    if gates and (failures := gates.failures(found, _arguments_for(suite, None))):
+    if gates and (failures := gates.failures(found, arguments_for(suite, None))):
         raise GateError("\n".join([*failures, "", render(suite, found)]))
     return found
 
 
-def _arguments_for(path: Suite | AnyPath | None, store: AnyPath | None) -> str:
+def arguments_for(path: Suite | AnyPath | None, store: AnyPath | None) -> str:
     """What a suggested command needs in order to find this suite and store."""
     suite_file, folder = locate(path, store)
     usual = folder == locate(suite_file, None)[1]
@@ -241,7 +241,7 @@ def render(
     if format not in get_args(Format):
         cause = f"unknown format '{format}'; {suggestion(str(format), get_args(Format))}"
         raise InputError(Problem(cause))
-    where = _arguments_for(suite, store)
+    where = arguments_for(suite, store)
     if format in ("text", "markdown"):
         from fairtrial.reporting import markdown_format, text_format
 
@@ -323,10 +323,13 @@ def audit(
 ) -> Audit:
     """Test the suite's checks on answers whose verdict is known. Only the judge is asked."""
     from fairtrial.auditing.audit import audit_suite
+    from fairtrial.auditing.latest import keep_audit
 
     options = options or AuditOptions()
     with working_on(suite, options) as (store, sandbox):
-        return audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
+        found = audit_suite(suite, store, sandbox, options, watcher or AuditWatcher())
+        keep_audit(store, suite, found)
+    return found
 
 
 def mint_tests(suite: Suite, options: DraftingOptions) -> MintedTests:

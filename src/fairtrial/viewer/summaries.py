@@ -57,7 +57,7 @@ def draw_summary(suite: Path, store: Path, number: int) -> Summary:
     with api.open_store(suite, store) as opened:
         run = opened.run_numbered(number)
         report = build_report(opened, run, compared_with(opened, run, suite.parent))
-    values = html.summary_values(report) | {"where": api._arguments_for(suite, store)}
+    values = html.summary_values(report) | {"where": api.arguments_for(suite, store)}
     drawn = html.templates().get_template("summary.html").render(values)
     return Summary(_INTO_TASKS.sub('href="attempts?', drawn), list(_lists(report)))
 
