@@ -89,7 +89,7 @@ def press(page, *keys):
 
 def order(folder):
     with Store(folder / ".fairtrial") as store:
-        return LabelSample(store, store.run(), 0).order
+        return LabelSample(store, store.run(), 0).first(6)
 
 
 def history(folder):

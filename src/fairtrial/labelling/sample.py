@@ -1,6 +1,7 @@
 """A run's judged attempts in a seeded random order, of which any start is a random sample."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -43,20 +44,32 @@ class LabelSample:
         if seed < 0:
             raise refusal(f"a seed is 0 or more, not {seed}")
         self.store, self.run = store, run
-        self.cells = store.cells(run)
-        cells = {c.attempt_id: c for c in self.cells if c.attempt_id is not None}
+        checked = store.checked_attempts(run, lambda kind: traits_of(kind).asks_judge)
+        drawable = [each for each in checked if each.wanted] or checked
+        self._prefix = f"r{run.number}-s{seed}-"
         # By key, so that an attempt keeps its place in every run and store that has it.
-        keys = store.attempt_keys(cells)
-        places = {number: key_of("label", seed, keys[number]) for number in cells}
-        checked = [
-            Drawn(f"r{run.number}-s{seed}-{places[number][:12]}", number, cells[number])
-            for number in sorted(cells, key=places.__getitem__)
-        ]
-        self.order = [d for d in checked if d.judged] or [d for d in checked if d.grades]
+        self.order = sorted((key_of("label", seed, c.key), c.attempt, c.task) for c in drawable)
+        """Each attempt's place, its id and its task."""
         if not self.order:
             raise refusal(f"run '{run.name}' has no checked attempt to label")
         # The attempts that end first are no random sample of a run.
         self.draws = () if run.status == "running" else (Draw(run.number, seed, len(self.order)),)
+
+    def first(self, size: int) -> list[Drawn]:
+        return [self._drawn(*each) for each in self.order[:size]]
+
+    def coded(self, code: str) -> Drawn | None:
+        start = code.removeprefix(self._prefix)
+        at = bisect_left(self.order, (start,))
+        found = (self._drawn(*each) for each in self.order[at : at + 1])
+        return next((drawn for drawn in found if drawn.code == code), None)
+
+    def _drawn(self, place: str, attempt: int, task: str) -> Drawn:
+        cells = self.store.cells(self.run, task, attempts=[attempt])
+        graded = [cell for cell in cells if cell.graded]
+        if not graded:
+            raise refusal(f"run '{self.run.name}' has changed since its sample was drawn")
+        return Drawn(self._prefix + place[:12], attempt, graded[-1])
 
     @property
     def warning(self) -> str | None:
@@ -82,7 +95,7 @@ class LabelSample:
         if size < 1:
             raise refusal(f"a sample has 1 attempt or more, not {size}")
         known, left, entered = self.store.labels(self.run), [], []
-        for drawn in self.order[:size]:
+        for drawn in self.first(size):
             lacking = []
             for grade in [*(drawn.statements if statements else ()), None]:
                 label = known.get((drawn.attempt, grade.label if grade else None))

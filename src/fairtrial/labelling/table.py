@@ -12,7 +12,7 @@ from fairtrial.core.run import Run
 from fairtrial.core.text import both_ends
 from fairtrial.labelling.blind import blind_view
 from fairtrial.labelling.naming import Attempts, refusal, ruling_of, statement_of
-from fairtrial.labelling.sample import Drawn, LabelSample, origin_of
+from fairtrial.labelling.sample import LabelSample, origin_of
 from fairtrial.reporting.csv_format import csv_text
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.layout import counted
@@ -146,7 +146,7 @@ class _Reader:
     def __init__(self, store: Store, run: Run) -> None:
         self._store = store
         self._runs: dict[str | None, Attempts] = {None: Attempts(store, run)}
-        self._samples: dict[tuple[int, int], tuple[LabelSample, dict[str, Drawn]]] = {}
+        self._samples: dict[tuple[int, int], LabelSample] = {}
 
     def label(self, row: Mapping[str, str]) -> Label:
         passed = ruling_of(row["label"])
@@ -168,12 +168,11 @@ class _Reader:
         if origin not in self._samples:
             try:
                 run = self._store.run_numbered(origin[0])
-            except IndexError:
+            except FairtrialError:
                 raise unknown from None
-            sample = LabelSample(self._store, run, origin[1])
-            self._samples[origin] = sample, {drawn.code: drawn for drawn in sample.order}
-        sample, by_code = self._samples[origin]
-        if (drawn := by_code.get(code)) is None:
+            self._samples[origin] = LabelSample(self._store, run, origin[1])
+        sample = self._samples[origin]
+        if (drawn := sample.coded(code)) is None:
             raise unknown
         label = sample.label(drawn, passed, statement_of(drawn.cell, check))
         return label if code == written else replace(label, draws=())

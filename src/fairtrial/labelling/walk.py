@@ -79,7 +79,7 @@ class Walks:
     """Keeps the last samples between requests, as drawing one reads every cell of its run."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[int, int], tuple[LabelSample, dict[str, Drawn]]] = {}
+        self._kept: dict[tuple[int, int], LabelSample] = {}
         self._lock = threading.RLock()
 
     def start(self, store: Store, number: int, seed: int, size: int, *, statements: bool) -> Walk:
@@ -87,11 +87,11 @@ class Walks:
         with self._lock:
             kept = self._kept.get((run.number, seed))
             # Only a complete run is sure to have no more attempts.
-            if kept and not (run.status == "complete" and kept[0].run == run):
+            if kept and not (run.status == "complete" and kept.run == run):
                 del self._kept[run.number, seed]
-            sample, _ = self._sample(store, run.number, seed)
+            sample = self._sample(store, run.number, seed)
             left = {drawn.code for drawn, _ in sample.left(size, statements=statements)}
-        codes = [drawn.code for drawn in sample.order[:size]]
+        codes = [drawn.code for drawn in sample.first(size)]
         done = [code not in left for code in codes]
         return Walk(codes, done, len(sample.order), bool(sample.draws), sample.warning)
 
@@ -145,8 +145,7 @@ class Walks:
         """In the report's words, over all the labels of the run that drew this code."""
         sample, _ = self._find(store, code)
         run = sample.run
-        labelled = {attempt for attempt, _ in store.labels(run)}
-        cells = [cell for cell in sample.cells if cell.attempt_id in labelled]
+        cells = store.cells(run, attempts={attempt for attempt, _ in store.labels(run)})
         summary = Labelled(store, run).summary(tallies(cells, run.plan))
         return agreement(summary) if summary else None
 
@@ -157,21 +156,20 @@ class Walks:
     def _find(self, store: Store, code: str) -> tuple[LabelSample, Drawn]:
         if (origin := origin_of(code)) is None:
             raise refusal("that is no code of a sample")
-        sample, by_code = self._sample(store, *origin)
-        if code not in by_code:
+        sample = self._sample(store, *origin)
+        if (drawn := sample.coded(code)) is None:
             raise refusal("the sample no longer has this attempt; load the page again")
-        return sample, by_code[code]
+        return sample, drawn
 
-    def _sample(self, store: Store, run: int, seed: int) -> tuple[LabelSample, dict[str, Drawn]]:
+    def _sample(self, store: Store, run: int, seed: int) -> LabelSample:
         """A copy, which reads and writes through this request's store."""
         with self._lock:
-            if (kept := self._kept.pop((run, seed), None)) is None:
-                made = LabelSample(store, store.run_numbered(run), seed)
-                kept = made, {drawn.code: drawn for drawn in made.order}
+            kept = self._kept.pop((run, seed), None)
+            kept = kept or LabelSample(store, store.run_numbered(run), seed)
             self._kept = dict([*self._kept.items(), ((run, seed), kept)][-_MOST_SAMPLES:])
-        sample = copy(kept[0])
+        sample = copy(kept)
         sample.store = store
-        return sample, kept[1]
+        return sample
 
 
 def _question(sample: LabelSample, known: Labels, drawn: Drawn, statement: str | None) -> Question:

@@ -3,8 +3,9 @@
 import marshal
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 from fairtrial.core.attempt import Usage
 from fairtrial.core.files import decode
@@ -21,13 +22,19 @@ OUTCOME = (
 """SQL for a cell's outcome, with which its `result` begins. SQLite's JSON reader refuses NaN."""
 # Quotes inside a JSON string are escaped, so this matches nothing but the field.
 _CPU_TIME = re.compile(r', "cpu_seconds": [^,}]+')
+_TRIGGER = '"trigger": "'
 
 Analyses = Mapping[tuple[int, str], str]
 """By attempt and outcome."""
 
 
 def read_cells(
-    db: Database, run: Run, task: str | None, analyses: Analyses, evidence: bool
+    db: Database,
+    run: Run,
+    task: str | None,
+    analyses: Analyses,
+    evidence: bool,
+    attempts: Iterable[int] | None = None,
 ) -> list[Cell]:
     select = (
         "SELECT position, task, arm, repeat, attempt, reused, second_try, seconds, exit_code,"
@@ -35,6 +42,8 @@ def read_cells(
         " FROM cells LEFT JOIN attempts ON attempts.id = attempt"
         f" WHERE run = ? AND {'? IS NULL' if task is None else 'task = ?'}"
     )
+    if attempts is not None:
+        select += f" AND attempt IN ({','.join(f'{number:d}' for number in attempts)})"
     reader = _Reader(db, analyses, evidence)
     found: dict[int, Cell] = {}
     for rows in db.batches(select, run.number, task):
@@ -51,6 +60,35 @@ def read_outcomes(db: Database, run: Run) -> list[Cell]:
         for task, arm, repeat, attempt, outcome in rows
         if outcome
     ]
+
+
+class Checked(NamedTuple):
+    """An attempt on which checks ran."""
+
+    attempt: int
+    key: str
+    task: str
+    wanted: bool
+    """Whether one of them is of a wanted type, and is no statement on the loading of a skill."""
+
+
+def read_checked(db: Database, run: Run, wanted: Callable[[str], bool]) -> list[Checked]:
+    """Each once, in no order. It builds no cell, and so takes a tenth of the time."""
+    triggers = {
+        n for (n,) in db.query(f"SELECT id FROM findings WHERE instr(summary, '{_TRIGGER}')")
+    }
+    select = (
+        "SELECT max(position), attempt, key, task, result FROM cells"
+        " JOIN attempts ON attempts.id = attempt WHERE run = ? AND result IS NOT NULL"
+        " GROUP BY attempt"
+    )
+    wanted, found = cache(wanted), []
+    for rows in db.batches(select, run.number):
+        for row, result in zip(rows, _parsed(row[4] for row in rows), strict=True):
+            if grades := format1.result(result)["grades"]:
+                own = [g for g in grades if wanted(g["type"]) and g["finding_id"] not in triggers]
+                found.append(Checked(row[1], row[2], row[3], bool(own)))
+    return found
 
 
 class _Reader:

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +31,7 @@ from fairtrial.core.run import (
 )
 from fairtrial.core.task import TaskInput
 from fairtrial.store import codec
-from fairtrial.store.cells import OUTCOME, read_cells, read_outcomes
+from fairtrial.store.cells import OUTCOME, Checked, read_cells, read_checked, read_outcomes
 from fairtrial.store.database import Database
 from fairtrial.store.listing import Listing
 
@@ -289,12 +289,23 @@ class Store:
     def attempt_keys(self, numbers: Iterable[int]) -> dict[int, str]:
         return dict(self._db.query_among("SELECT id, key FROM attempts WHERE id", set(numbers)))
 
-    def cells(self, run: Run, task: str | None = None, *, evidence: bool = False) -> list[Cell]:
-        """The run's cells in order.
+    def cells(
+        self,
+        run: Run,
+        task: str | None = None,
+        *,
+        evidence: bool = False,
+        attempts: Iterable[int] | None = None,
+    ) -> list[Cell]:
+        """The run's cells in order, or those with one of `attempts`.
 
         Answers, and each finding's id, output, single tests and CPU time, come with `evidence`.
         """
-        return read_cells(self._db, run, task, self.analyses(run, task), evidence)
+        return read_cells(self._db, run, task, self.analyses(run, task), evidence, attempts)
+
+    def checked_attempts(self, run: Run, wanted: Callable[[str], bool]) -> list[Checked]:
+        """`wanted` is asked of each type of check."""
+        return read_checked(self._db, run, wanted)
 
     def outcomes(self, run: Run) -> list[Cell]:
         """The graded cells, in no order, with only their attempt's id and their outcome."""
