@@ -62,7 +62,7 @@ def test_the_first_screen_has_the_next_step_the_regressions_and_the_ranking(page
     expect(box).to_be_in_viewport(ratio=1)
     expect(box).to_contain_text(re.compile(r"Next, see why: fairtrial show t61 \S+ --arm guided"))
     expect(box).to_contain_text(re.compile(r"By score: 1.\sthird\s1.000 · 2.\slast"))
-    ranks = page.locator("#plot-ranking .compact > div:first-child")
+    ranks = page.locator("#plot-ranking .plot-row > div:first-child")
     expect(ranks).to_have_text(["1. third", "2. last", "3. guided", "4. raw"])
     assert not overflows(page)
     box.get_by_role("link", name="see why").click()
