@@ -1,10 +1,15 @@
-"""Grades the same HumanEval samples with fairtrial, human-eval and Inspect, one after another.
+"""Grades the same HumanEval samples with fairtrial and human-eval, one after another.
 
-    python benchmarks/peers.py HumanEval.jsonl.gz [--quick] [--alone] [--scale] [--real SAMPLES]
+    python benchmarks/peers.py HumanEval.jsonl.gz [--real SAMPLES] [--inspect] [--scale]
 
-The samples are the reference solutions, each with a statement of its own added, so that no tool
-can grade one for all. fairtrial has its sandbox and an empty store; the peers have no sandbox.
-They are installed from PyPI on first use, in a virtual environment under your cache. Linux only.
+The correct samples are the reference solutions, each with a statement of its own added, so that no
+tool can grade one for all. The real ones are the first of each task in a file, as they are, and
+fairtrial grades them at human-eval's limit and at its own. It grades equal answers once, so each
+set's number of distinct samples is shown.
+
+fairtrial has its sandbox and an empty store. The peers have no sandbox for a sample, though on a
+model's code human-eval as a whole runs in one bubblewrap. They are installed from PyPI on first
+use, in a virtual environment under your cache. Linux only.
 """
 
 import argparse
@@ -19,11 +24,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 PEERS = {"human-eval": "1.0.3", "inspect-ai": "0.3.298"}
 CORES = len(os.sched_getaffinity(0))
+PEER_LIMIT = 3
+"""Seconds, in human-eval."""
 HUMAN_EVAL = """
 import sys
 from human_eval.evaluation import evaluate_functional_correctness as evaluate
@@ -38,6 +46,10 @@ class Result:
     megabytes: float
     passed: Sequence[tuple[str, int]] = ()
     """The task and repeat of each sample that was found correct."""
+    remark: str = ""
+
+
+Tool = Callable[[Path, Path, Path], Result]
 
 
 def read_lines(path: Path) -> list[Any]:
@@ -52,6 +64,15 @@ def write_samples(tasks: Path, each: int, target: Path) -> Path:
         for n in range(each)
     )
     target.write_text("".join(f"{json.dumps(sample)}\n" for sample in samples))
+    return target
+
+
+def write_first(source: Path, each: int, target: Path) -> Path:
+    by_task: dict[str, list[Any]] = {}
+    for sample in read_lines(source):
+        by_task.setdefault(sample["task_id"], []).append(sample)
+    first = (sample for samples in by_task.values() for sample in samples[:each])
+    target.write_text("".join(f"{json.dumps(sample)}\n" for sample in first))
     return target
 
 
@@ -100,22 +121,34 @@ def measure(command: Sequence[object], folder: Path) -> Result:
     return Result(wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss) / 1024)
 
 
-def fairtrial(tasks: Path, samples: Path, folder: Path) -> Result:
+def fairtrial(tasks: Path, samples: Path, folder: Path, timeout: float | None = None) -> Result:
     suite = {
         "arms": {"samples": {"replay": str(samples)}},
-        "tasks": [{"from": "humaneval", "path": str(tasks)}],
+        "tasks": [{"from": "humaneval", "path": str(tasks), "timeout": timeout}],
     }
     (folder / "fairtrial.yaml").write_text(json.dumps(suite))
     run = ["run", "--sandbox", "bubblewrap", "--format", "json"]
     result = measure([sys.executable, "-m", "fairtrial", *run], folder)
-    cells = json.loads((folder / "out").read_text())["cells"]
+    report = json.loads((folder / "out").read_text())
+    cells, stopped = report["cells"], report["time_limit"]
     correct = [(cell["task"], cell["repeat"]) for cell in cells if cell["verdict"] == "correct"]
-    return replace(result, passed=correct)
+    remark = f"{stopped['answers']} hit the limit, in {stopped['seconds']:.0f} s" if stopped else ""
+    return replace(result, passed=correct, remark=remark)
 
 
-def human_eval(tasks: Path, samples: Path, folder: Path) -> Result:
+def walls(folder: Path) -> list[object]:
+    """No network, and writes only to the folder. As process 1, the peer's CPU time is counted."""
+    return [
+        *("bwrap", "--unshare-all", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"),
+        *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run"),
+        *("--bind", folder, folder, "--setenv", "TMPDIR", folder),
+    ]
+
+
+def human_eval(tasks: Path, samples: Path, folder: Path, confined: bool = False) -> Result:
     (folder / "samples.jsonl").write_bytes(samples.read_bytes())  # It writes beside them.
-    result = measure([peers_python(), "-c", HUMAN_EVAL, tasks, "samples.jsonl"], folder)
+    command = [peers_python(), "-c", HUMAN_EVAL, tasks, "samples.jsonl"]
+    result = measure([*(walls(folder) if confined else ()), *command], folder)
     return replace(result, passed=passed_in(folder / "samples.jsonl_results.jsonl"))
 
 
@@ -135,21 +168,27 @@ def passed_in(results: Path) -> list[tuple[str, int]]:
     return passed
 
 
-def show(tool: Callable[[Path, Path, Path], Result], tasks: Path, samples: Path) -> Result:
+def show(name: str, tool: Tool, tasks: Path, samples: Path) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         result = tool(tasks, samples, Path(folder))
     print(
-        f"{tool.__name__.replace('_', '-'):11}{len(read_lines(samples)):8,}{len(result.passed):9,}"
-        f"{result.wall:9.1f} s{result.cpu:9.1f} s{result.megabytes:7.0f} MB",
+        f"{name:21}{len(result.passed):9,}{result.wall:9.1f} s{result.cpu:9.1f} s"
+        f"{result.megabytes:7.0f} MB  {result.remark}".rstrip(),
         flush=True,
     )
     return result
 
 
-def compare(ours: Result, theirs: Result) -> None:
+def heading(title: str, samples: Path) -> None:
+    lines = [(each["task_id"], each["completion"]) for each in read_lines(samples)]
+    print(f"\n{len(lines):,} {title}, {len(set(lines)):,} distinct; load {os.getloadavg()[0]:.1f}")
+    print(f"{'':21}{'correct':>9}{'wall':>11}{'CPU':>11}{'memory':>10}")
+
+
+def compare(name: str, ours: Result, theirs: Result) -> None:
     differing = set(ours.passed) ^ set(theirs.passed)
     print(
-        f"  against fairtrial: {theirs.wall / ours.wall:.2f} x the wall time,"
+        f"  against {name}: {theirs.wall / ours.wall:.2f} x the wall time,"
         f" {theirs.cpu / ours.cpu:.2f} x the CPU, {theirs.megabytes / ours.megabytes:.2f} x the"
         f" memory; {len(differing)} verdicts differ",
         *sorted(differing)[:5],
@@ -159,29 +198,49 @@ def compare(ours: Result, theirs: Result) -> None:
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tasks", type=Path, help="HumanEval.jsonl.gz")
-    parser.add_argument("--quick", action="store_true", help="one sample a task, not ten")
+    parser.add_argument("--each", type=int, default=10, metavar="N", help="samples a task (10)")
+    parser.add_argument("--real", type=Path, metavar="SAMPLES", help="a model's samples too")
+    parser.add_argument("--inspect", action="store_true", help="Inspect too, on the correct ones")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     parser.add_argument("--scale", action="store_true", help="fairtrial on ten times as many too")
-    parser.add_argument("--real", type=Path, metavar="SAMPLES", help="fairtrial on this file too")
     return parser.parse_args()
 
 
-def main(options: argparse.Namespace, scratch: Path) -> None:
-    tasks, each = options.tasks.resolve(), 1 if options.quick else 10
-    peers = () if options.alone else (human_eval, inspect)
-    if peers:
-        peers_python()
-    print(f"{CORES} cores, load {os.getloadavg()[0]:.1f}")
-    print(f"{'':11}{'samples':>8}{'correct':>9}{'wall':>11}{'CPU':>11}{'memory':>10}")
-    samples = write_samples(tasks, each, scratch / "samples.jsonl")
-    ours = show(fairtrial, tasks, samples)
-    for peer in peers:
-        compare(ours, show(peer, tasks, samples))
+def on_correct(options: argparse.Namespace, tasks: Path, scratch: Path) -> None:
+    samples = write_samples(tasks, options.each, scratch / "samples.jsonl")
+    heading("correct samples", samples)
+    ours = show("fairtrial", fairtrial, tasks, samples)
+    if not options.alone:
+        compare("fairtrial", ours, show("human-eval", human_eval, tasks, samples))
+    if options.inspect:
+        compare("fairtrial", ours, show("inspect", inspect, tasks, samples))
     if options.scale:
-        many = show(fairtrial, tasks, write_samples(tasks, 10 * each, scratch / "many.jsonl"))
-        print(f"  ten times the samples: {many.wall / ours.wall:.2f} x the wall time")
+        more = write_samples(tasks, 10 * options.each, scratch / "many.jsonl")
+        many = show("ten times as many", fairtrial, tasks, more)
+        print(f"  {many.wall / ours.wall:.2f} x the wall time")
+
+
+def on_real(options: argparse.Namespace, tasks: Path, scratch: Path) -> None:
+    samples = write_first(options.real, options.each, scratch / "real.jsonl")
+    heading("real samples", samples)
+    tools: dict[str, Tool] = {
+        f"fairtrial, {PEER_LIMIT} s limit": partial(fairtrial, timeout=PEER_LIMIT),
+        "fairtrial, own limit": fairtrial,
+    }
+    ours = {name: show(name, tool, tasks, samples) for name, tool in tools.items()}
+    if not options.alone:
+        theirs = show("human-eval", partial(human_eval, confined=True), tasks, samples)
+        for name, result in ours.items():
+            compare(name, result, theirs)
+
+
+def main(options: argparse.Namespace, scratch: Path) -> None:
+    if not options.alone:
+        peers_python()
+    print(f"{CORES} cores")
+    on_correct(options, options.tasks.resolve(), scratch)
     if options.real:
-        show(fairtrial, tasks, options.real.resolve())  # Model-written: not for unconfined peers.
+        on_real(options, options.tasks.resolve(), scratch)
 
 
 if __name__ == "__main__":
