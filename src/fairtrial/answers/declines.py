@@ -18,6 +18,7 @@ _CONTRACTIONS = (
     (r"'ve\b", " have"),
     (r"\b(?:really|honestly|actually|simply|just|truly|currently|quite|entirely|still) ", ""),
 )
+_SPELLED_OUT = [(re.compile(short), whole) for short, whole in _CONTRACTIONS]
 _CLAUSE_BREAK = re.compile(
     r"[.!?,;:\n()…—–]+| - "
     r"|\b(?:but|however|though|although|so(?= )|(?:and|because|as|since)(?= i\b))\b"
@@ -80,8 +81,8 @@ def declines(reply: str) -> bool:
 
 def _clauses(line: str) -> list[str]:
     line = re.sub(r'[*_"]', "", plain_text(line, kept="…\u2013").lower())
-    for contraction, spelled_out in _CONTRACTIONS:
-        line = re.sub(contraction, spelled_out, line)
+    for contraction, spelled_out in _SPELLED_OUT:
+        line = contraction.sub(spelled_out, line)
     # A dot inside a name such as slug.py ends no clause.
     return _CLAUSE_BREAK.split(re.sub(r"\b\.\b", "", line))
 

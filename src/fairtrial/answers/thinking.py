@@ -23,7 +23,10 @@ _PAIRS = (
         rf"{_TURN}final(?: ?<\|constrain\|>\w{{1,20}})?<\|message\|>|assistantfinal",
     ),
 )
-_MARK = re.compile("|".join(f"({opening})|({closing})" for opening, closing in _PAIRS))
+_MAY_START = r"(?=[<\[◁]|\A|assistantfinal)"
+"""How each mark above begins. It spares trying them all at every character."""
+_EITHER = "|".join(f"({opening})|({closing})" for opening, closing in _PAIRS)
+_MARK = re.compile(f"{_MAY_START}(?:{_EITHER})")
 # Granite's marks are plain words, so they count only as a pair.
 _IN_WORDS = re.compile(
     r"\s*+Here(?: is|'s) my thought process:.*?Here(?: is|'s) my response:", re.S

@@ -43,6 +43,8 @@ class SavedText:
 
 def saved_text(data: bytes) -> SavedText:
     """The text of a file that a person or their tool saved, in whichever encoding."""
+    if data.isascii():  # Most are, and bs4 takes a tenth of a second to import.
+        return SavedText(data.decode("ascii"), "utf-8")
     from bs4.dammit import UnicodeDammit
 
     # Latin-1 takes any bytes, so the result never hangs on which detector is installed.

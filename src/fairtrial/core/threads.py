@@ -3,8 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -14,6 +14,8 @@ from fairtrial.core.errors import Cancelled
 T = TypeVar("T")
 
 _GRACE_SECONDS = 2
+_BRIEF_WAIT = 0.2
+_own = threading.local()
 
 
 def cores() -> int:
@@ -33,9 +35,16 @@ def for_each(
     over = threading.Event()
     finished = threading.Semaphore(0)
 
+    threads: list[threading.Thread] = []
+
+    def start() -> None:
+        threads.append(thread := threading.Thread(target=serve, daemon=True))
+        thread.start()
+
     def serve() -> None:
+        _own.start_another = start
         try:
-            while not over.is_set():
+            while _own.start_another and not over.is_set():
                 with mutex:
                     taken = list(islice(pending, 1))
                 if not taken:
@@ -47,11 +56,10 @@ def for_each(
         finally:
             finished.release()
 
-    threads = [threading.Thread(target=serve, daemon=True) for _ in range(jobs)]
     try:
-        for thread in threads:
-            thread.start()
-        for _ in threads:
+        for _ in range(jobs):
+            start()
+        for _ in threads:  # which may grow
             finished.acquire()
             if errors:
                 raise errors[0]
@@ -72,6 +80,23 @@ class KeyedLock:
         self._locks: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
 
     def __call__(self, key: Hashable) -> AbstractContextManager[object]:
+        return self._lock(key)
+
+    @contextmanager
+    def giving_way(self, key: Hashable) -> Iterator[None]:
+        """A thread of `for_each` that waits long leaves the later items to a new thread."""
+        lock = self._lock(key)
+        if not lock.acquire(timeout=_BRIEF_WAIT):
+            if start_another := getattr(_own, "start_another", None):
+                start_another()
+                _own.start_another = None
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _lock(self, key: Hashable) -> "threading.RLock":
         with self._guard:
             return self._locks.setdefault(key, threading.RLock())
 

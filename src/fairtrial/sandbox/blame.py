@@ -1,9 +1,10 @@
 """Telling when the machine, and not a job's program, may have decided how the job ended."""
 
+import os
 import re
 import resource
 import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from fairtrial.core.job import MIB, Job
@@ -77,7 +78,7 @@ def _has_quotas() -> bool:
 
 def _oom_kills() -> int:
     """The kernel counts those of a container's memory limit too."""
-    return _counter(PROC / "vmstat", b"oom_kill")
+    return _counter(f"{PROC}/vmstat", b"oom_kill")
 
 
 def _refused_forks() -> int:
@@ -95,14 +96,19 @@ def _process_counters(proc: Path, cgroups: Path) -> list[Path]:
     return [file for file in found if _content(file)]
 
 
-def _counter(file: Path, name: bytes) -> int:
+def _counter(file: Path | str, name: bytes) -> int:
     """0 where the system has no such counter."""
     rest = (b"\n" + _content(file)).partition(b"\n%s " % name)[2]
     return int(rest.partition(b"\n")[0] or 0)
 
 
-def _content(file: Path) -> bytes:
+def _content(file: Path | str) -> bytes:
+    """Read before every job, so with the fewest calls that hand the GIL to another thread."""
     try:
-        return file.read_bytes()
+        descriptor = os.open(file, os.O_RDONLY)
+        try:
+            return b"".join(iter(partial(os.read, descriptor, 1 << 16), b""))
+        finally:
+            os.close(descriptor)
     except OSError:
         return b""

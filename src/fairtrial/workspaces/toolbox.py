@@ -20,6 +20,8 @@ class Toolbox:
     def version(self, tool: Tool) -> str | None:
         """What the tool says of itself inside the sandbox; None if it does not run there."""
         argv = (tool.program, *tool.version_args)
+        if argv in self._versions:
+            return self._versions[argv]
         with self._lock(argv):
             if argv not in self._versions:
                 result = self._sandbox.run(Job(argv, limits=Limits(seconds=20), probe=True))

@@ -61,8 +61,10 @@ def post(
     _report, _side_of = report, side_of
     _sides.clear()
     _unreadable.update({_identity(path): os.path.basename(path) for path in unreadable})
-    for name in [name for name in sys.modules if name.partition(".")[0] == __package__]:
-        del sys.modules[name]
+    # The package names its modules. To read every name in `sys.modules`, a fork copies 50 pages.
+    if package := sys.modules.pop(__package__, None):
+        for name in list(vars(package)):
+            sys.modules.pop(f"{__package__}.{name}", None)
     sys.addaudithook(_audit)
 
 
