@@ -13,6 +13,7 @@ use, in a virtual environment under your cache. Linux only.
 """
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -25,6 +26,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -237,6 +239,7 @@ def on_real(options: argparse.Namespace, tasks: Path, scratch: Path) -> None:
 def main(options: argparse.Namespace, scratch: Path) -> None:
     if not options.alone:
         peers_python()
+    compileall.compile_dir(str(files("fairtrial")), quiet=2)  # as pip did for the peers
     print(f"{CORES} cores")
     on_correct(options, options.tasks.resolve(), scratch)
     if options.real:

@@ -14,7 +14,7 @@ from fairtrial.core.errors import Cancelled
 T = TypeVar("T")
 
 _GRACE_SECONDS = 2
-_BRIEF_WAIT = 0.2
+_BRIEF_WAIT, _MOST_THREADS = 0.2, 256
 _own = threading.local()
 
 
@@ -87,7 +87,8 @@ class KeyedLock:
         """A thread of `for_each` that waits long leaves the later items to a new thread."""
         lock = self._lock(key)
         if not lock.acquire(timeout=_BRIEF_WAIT):
-            if start_another := getattr(_own, "start_another", None):
+            start_another = getattr(_own, "start_another", None)
+            if start_another and threading.active_count() < _MOST_THREADS:
                 start_another()
                 _own.start_another = None
             lock.acquire()

@@ -43,6 +43,7 @@ def time_limit_notices(cells: Sequence[Cell]) -> Iterator[Notice]:
         yield Notice(
             "time_limit",
             f"{duration(found.seconds)} of grading went to {counted(found.answers, 'answer')} that"
-            f" hit a check's time limit of {limit} ({some_of(found.tasks, 3)}); a lower `timeout`"
-            " on the import or the check saves time, and a higher one spares slow right answers",
+            f" hit a check's time limit of {limit} ({some_of(found.tasks, 3)}), summed over jobs"
+            " that may have run at once; a lower `timeout` on the import or the check saves time,"
+            " and a higher one spares slow right answers",
         )
