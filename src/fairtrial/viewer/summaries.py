@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Lock
@@ -36,6 +37,8 @@ _INTO_TASKS = re.compile(r'href="#(?=[^"]*=)')
 LISTS = ("regressed", "fixed", "better", "worse", "sometimes")
 """The filters whose tasks only the statistics can tell."""
 
+_templates = cache(html.templates)
+
 
 @dataclass(frozen=True, slots=True)
 class Summary:
@@ -58,7 +61,7 @@ def draw_summary(suite: Path, store: Path, number: int) -> Summary:
         run = opened.run_numbered(number)
         report = build_report(opened, run, compared_with(opened, run, suite.parent))
     values = html.summary_values(report) | {"where": api.arguments_for(suite, store)}
-    drawn = html.templates().get_template("summary.html").render(values)
+    drawn = _templates().get_template("summary.html").render(values)
     return Summary(_INTO_TASKS.sub('href="attempts?', drawn), list(_lists(report)))
 
 
