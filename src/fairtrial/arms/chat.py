@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.arms.completion import at, completion_in, unread_prompt, usage_in
 from fairtrial.arms.faults import Fault, fault_of, filter_stop, refusal_in, refuses, unusable
+from fairtrial.arms.prompt_cache import marked, objects_to_markers, prefixes, takes_markers
 from fairtrial.arms.provider import MAX_RESPONSE_BYTES, Heard, Provider, listen
 from fairtrial.arms.request_extras import with_extras
 from fairtrial.arms.retrying import Retrier
@@ -18,6 +20,7 @@ from fairtrial.core.errors import Cancelled
 from fairtrial.core.images import IMAGES_REFUSED, data_url
 from fairtrial.core.job import MIB
 from fairtrial.core.outcome import Outcome
+from fairtrial.core.pacing import Endpoint, Flight
 from fairtrial.core.threads import Stopwatch
 
 if TYPE_CHECKING:
@@ -52,12 +55,16 @@ class ChatRequest:
     images: Sequence[bytes] = ()
     history: Sequence[tuple[str, str]] = ()
     """The conversation's earlier messages, each with its reply."""
+    shared: str | None = None
+    """As in a Request."""
 
 
 class Chat:
     """Safe to use from several threads."""
 
-    def __init__(self, provider: Provider, retries: int) -> None:
+    def __init__(self, provider: Provider, retries: int, endpoint: Endpoint | None = None) -> None:
+        self._endpoint = endpoint or Endpoint(provider.name)
+        self._markers_refused = False
         self._provider = provider
         self._retrier = Retrier(retries, self._advice)
         # any-llm sends `max_completion_tokens`, which older servers ignore. They get `max_tokens`
@@ -66,9 +73,27 @@ class Chat:
 
     def ask(self, question: ChatRequest, cancelled: Callable[[], bool] = lambda: False) -> Attempt:
         """Raises Cancelled soon after `cancelled` turns true, and nothing else."""
-        return self._retrier.ask(
-            lambda: self._try(question, cancelled), question.model, question.patience, cancelled
-        )
+        patience = question.patience
+        lane = patience.lanes.to(self._endpoint) if patience.lanes else None
+        with ExitStack() as first:
+            for prefix in prefixes(question.system, question.prompt, question.shared):
+                if lane:
+                    first.enter_context(lane.after_the_first((question.model, hash(prefix))))
+            return self._retrier.ask(
+                lambda flight: self._try(question, cancelled, flight),
+                question.model,
+                patience,
+                cancelled,
+                lane,
+            )
+
+    def _to_mark(self, question: ChatRequest) -> Sequence[tuple[str, str]]:
+        provider = self._provider
+        if self._markers_refused or "cache_control" in question.params:
+            return []
+        if not takes_markers(provider.name, provider.base_url, question.model):
+            return []
+        return prefixes(question.system, question.prompt, question.shared)
 
     def _advice(self, fault: Fault) -> str | None:
         if fault.fatal and fault.status in (401, 403):
@@ -78,20 +103,23 @@ class Chat:
         return "check the model's name and base_url" if fault.status == 404 else None
 
     def _try(
-        self, question: ChatRequest, cancelled: Callable[[], bool]
+        self, question: ChatRequest, cancelled: Callable[[], bool], flight: Flight | None
     ) -> tuple[Attempt, Fault | None]:
         """Beside a fault, the attempt holds whatever came and was paid for."""
         from fairtrial.arms.event_loop import completed
 
+        if cancelled():
+            raise Cancelled
         options: dict[str, Any] = {}
+        cached = self._to_mark(question)
         try:
             client = self._provider.client()
             # any-llm may drop the images on the way to such a provider.
             if question.images and not getattr(client, "SUPPORTS_COMPLETION_IMAGE", True):
                 detail = f"{IMAGES_REFUSED}: none can be sent to {self._provider.name}"
                 return Attempt(question.prompt), Fault(detail)
-            options = self._options(question, client)
-            exchange = completed(_exchange(client, options, question.timeout, cancelled))
+            options = self._options(question, client, cached)
+            exchange = completed(_exchange(client, options, question.timeout, cancelled, flight))
         except Exception as error:  # each provider's SDK has errors of its own
             exchange = _Exchange(error=error)
         attempt, fault = _read(question, exchange)
@@ -99,19 +127,26 @@ class Chat:
             return attempt, fault
         if cancelled():
             raise Cancelled
+        if cached and objects_to_markers(fault.status, fault.detail):
+            self._markers_refused = True
+            return self._try(question, cancelled, flight)
         if question.images and _refuses_images(fault):
             return attempt, Fault(f"{IMAGES_REFUSED}: {fault.detail}")
         if fault.status in (400, 422) and _NAMES_A_LIMIT.search(fault.detail):
             if question.max_tokens is None and options.get("max_tokens"):
-                return self._try(replace(question, max_tokens=_SMALL_LIMIT), cancelled)
+                return self._try(replace(question, max_tokens=_SMALL_LIMIT), cancelled, flight)
             sent_both = "max_tokens" in options.get("extra_body", ())
             if sent_both and fault.outcome is Outcome.PROVIDER_ERROR:
                 self._old_limit_too = False
-                return self._try(question, cancelled)
+                return self._try(question, cancelled, flight)
         return attempt, _refused_setting(question, fault) or fault
 
-    def _options(self, question: ChatRequest, client: Client) -> dict[str, Any]:
-        system = [{"role": "system", "content": question.system}] if question.system else []
+    def _options(
+        self, question: ChatRequest, client: Client, cached: Sequence[tuple[str, str]]
+    ) -> dict[str, Any]:
+        told = [marked(question.system)] if (question.system, "") in cached else question.system
+        system = [{"role": "system", "content": told}] if told else []
+        content = _content(question, cached[-1][1] if cached else "")
         history = [
             {"role": role, "content": text}
             for turn in question.history
@@ -119,7 +154,7 @@ class Chat:
         ]
         options: dict[str, Any] = {
             "model": question.model,
-            "messages": [*system, *history, {"role": "user", "content": _content(question)}],
+            "messages": [*system, *history, {"role": "user", "content": content}],
             "temperature": question.temperature,
             "max_tokens": question.max_tokens,
             "seed": question.seed,
@@ -136,9 +171,13 @@ class Chat:
         return with_extras(options, client, question.params, question.headers)
 
 
-def _content(question: ChatRequest) -> object:
+def _content(question: ChatRequest, opening: str) -> object:
+    """The message, with its `opening` marked for the provider's cache."""
     images = [{"type": "image_url", "image_url": {"url": data_url(i)}} for i in question.images]
-    return [{"type": "text", "text": question.prompt}, *images] if images else question.prompt
+    rest = {"type": "text", "text": question.prompt.removeprefix(opening)}
+    if opening:
+        return [marked(opening), rest, *images]
+    return [rest, *images] if images else question.prompt
 
 
 def _refuses_images(fault: Fault) -> bool:
@@ -158,14 +197,26 @@ class _Exchange:
 
 
 async def _exchange(
-    client: Client, options: dict[str, Any], timeout: float, cancelled: Callable[[], bool]
+    client: Client,
+    options: dict[str, Any],
+    timeout: float,
+    cancelled: Callable[[], bool],
+    flight: Flight | None,
 ) -> _Exchange:
-    """An SDK's own limit is per read, which a trickle never reaches."""
+    """An SDK's own limit is per read, which a trickle never reaches.
+
+    A server may keep requests in a queue, so the limit counts from when that last moved on.
+    """
     import asyncio
 
     exchange, watch = _Exchange(listen()), Stopwatch()
     request: asyncio.Task[Any] = asyncio.create_task(client.acompletion(**options))
-    while not request.done() and (left := timeout - watch.seconds()) > 0 and not cancelled():
+    began, moves = 0.0, 0
+    while not request.done() and not cancelled():
+        if flight and flight.moves != moves:
+            began, moves = watch.seconds(), flight.moves
+        if (left := began + timeout - watch.seconds()) <= 0:
+            break
         await asyncio.wait([request], timeout=min(left, _POLL_SECONDS))
     exchange.seconds = watch.seconds()
     if not request.done():
@@ -231,7 +282,8 @@ def _no_completion(question: ChatRequest, exchange: _Exchange, body: object) -> 
     # may have been billed, and is not repeated.
     return Fault(
         f"the server sent no reply within {question.timeout:g} s; if the model is only slow, raise"
-        " the timeout"
+        " the timeout",
+        timed_out=True,
     )
 
 

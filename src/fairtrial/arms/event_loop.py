@@ -4,12 +4,14 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _lock = threading.Lock()
+_MOST_BLOCKED = 1024
 
 
 def completed(work: Coroutine[Any, Any, T]) -> T:
@@ -26,5 +28,7 @@ def completed(work: Coroutine[Any, Any, T]) -> T:
 @cache
 def _loop_of(_process: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
+    # AWS's SDK holds a thread for each request, which must not run out of time waiting for one.
+    loop.set_default_executor(ThreadPoolExecutor(_MOST_BLOCKED))
     threading.Thread(target=loop.run_forever, name="chat", daemon=True).start()
     return loop

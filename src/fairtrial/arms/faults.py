@@ -125,6 +125,7 @@ class Fault:
     """Another try may well succeed."""
     fatal: bool = False
     retry_after: float | None = None
+    timed_out: bool = False
 
     def wait(self, tries: int) -> float:
         """Seconds before the next try. The jitter keeps threads from returning all at once."""

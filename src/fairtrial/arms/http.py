@@ -173,7 +173,9 @@ class HttpArm(BaseArm):
                 return attempt, ended.value
             return attempt, _unanswered(ended.error, request.timeout)
 
-        return self._retrier.ask(one_try, "the service", request.patience, lambda: sandbox.closed)
+        return self._retrier.ask(
+            lambda _: one_try(), "the service", request.patience, lambda: sandbox.closed
+        )
 
     @property
     def _has_system(self) -> bool:

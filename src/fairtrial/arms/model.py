@@ -1,5 +1,6 @@
 """The model arm: one chat request for each attempt, or for each of its turns."""
 
+import ipaddress
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -25,9 +26,11 @@ from fairtrial.arms.watch import watched
 from fairtrial.core.attempt import Attempt, Request
 from fairtrial.core.files import File
 from fairtrial.core.keys import key_of
+from fairtrial.core.pacing import Endpoint
 from fairtrial.core.protocols import Arm, Sandbox
 from fairtrial.core.task import TaskInput
 from fairtrial.core.text import fenced, some_of
+from fairtrial.suite.prices import self_hosted
 from fairtrial.suite.settings import Place
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -96,7 +99,12 @@ class ModelArm(BaseArm):
         )
         # The address may come from a variable, such as OPENAI_BASE_URL.
         self.info = replace(self.info, server=server_of(self._provider.base_url))
-        self._chat = Chat(self._provider, settings.retries)
+        server, own = self.info.server, self_hosted(settings.model)
+        self.endpoint = Endpoint(
+            server or provider_name, may_queue=own or bool(server), is_local=own or _is_near(server)
+        )
+        self.max_tokens = settings.max_tokens
+        self._chat = Chat(self._provider, settings.retries, self.endpoint)
         self.warnings += self._environment.warnings
         if settings.mounts or not settings.network:
             self.warnings.append("'mounts' and 'network' have no effect on a chat model")
@@ -133,6 +141,9 @@ class ModelArm(BaseArm):
     def with_skills(self, system: str) -> str:
         return "\n\n".join(filter(None, [well_formed(system), self._system]))
 
+    def system_for(self, given: TaskInput) -> str:
+        return self.with_skills(self.prompts.fill(given).system)
+
     def dispatch(self, request: Request, sandbox: Sandbox) -> Attempt:
         settings = self._settings
         system, prompt = self.prompts.fill(request.input)
@@ -151,6 +162,7 @@ class ModelArm(BaseArm):
             headers=self._headers.values,
             patience=request.patience,
             images=request.images,
+            shared=request.shared,
         )
         attempt = self._chat.ask(question, cancelled=lambda: sandbox.closed)
         own = self.prompts.own_system(system)
@@ -164,6 +176,15 @@ class ModelArm(BaseArm):
             return turn if len(earlier) == len(later) else failed_if_silent(turn)
 
         return converse(failed_if_silent(attempt), later, reply)
+
+
+def _is_near(server: str | None) -> bool:
+    """Whether its name puts it on this machine or its network."""
+    host = urlsplit(server or "").hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return bool(host) and ("." not in host or host.endswith((".local", ".lan", ".internal")))
 
 
 _MAX_FILES = 200

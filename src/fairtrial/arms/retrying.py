@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 from fairtrial.arms.faults import Fault
 from fairtrial.core.attempt import Attempt, Patience, Usage
 from fairtrial.core.errors import Cancelled
+from fairtrial.core.pacing import Flight, Lane
 
 _LONGEST_WAIT = 300.0
 _SHORTEST_WAIT_SHOWN = 1.0
 _POLL_SECONDS = 0.1
+_OVERLOADED = (503, 529)
 _ADDED_UP = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 
@@ -25,20 +28,41 @@ class Retrier:
 
     def ask(
         self,
-        one_try: Callable[[], tuple[Attempt, Fault | None]],
+        one_try: Callable[[Flight | None], tuple[Attempt, Fault | None]],
         whom: str,
         patience: Patience,
         cancelled: Callable[[], bool],
+        lane: Lane | None = None,
     ) -> Attempt:
         """The last try's attempt, and so its seconds alone, with the usage of all."""
         log: list[str] = []
         paid: list[Usage] = []
+        tries, attempt = 0, Attempt("")
+
+        def impatient() -> str | None:
+            if cancelled():
+                raise Cancelled
+            return patience.run_out()
+
         while True:
-            attempt, fault = one_try()
+            with lane.flight(impatient) if lane else nullcontext() as flight:
+                if lane and not flight:
+                    detail = f"the wait for a busy server was ended by {patience.run_out()}"
+                    attempt, fault = replace(attempt, usage=Usage()), Fault(detail)
+                else:
+                    attempt, fault = one_try(flight)
+                excused = _told(lane, flight, attempt, fault) if lane and flight else None
             paid.append(attempt.usage)
             if fault:
                 log.append(f"try {len(paid)}: {fault.detail}\n")
-                remark = self._wait_out(fault, len(paid), whom, patience, cancelled)
+                tries += excused is None
+                wait = fault.wait(tries) if excused is None else excused
+                goes_on = fault.passing and tries <= self._retries and wait <= _LONGEST_WAIT
+                remark = (
+                    self._wait_out(fault, wait, whom, patience, cancelled)
+                    if goes_on or excused is not None
+                    else self._remark(fault, len(paid))
+                )
                 if remark is None:
                     continue
                 detail = fault.detail + remark
@@ -46,12 +70,14 @@ class Retrier:
             return replace(attempt, usage=_total(paid), stderr="".join(log))
 
     def _wait_out(
-        self, fault: Fault, tries: int, whom: str, patience: Patience, cancelled: Callable[[], bool]
+        self,
+        fault: Fault,
+        wait: float,
+        whom: str,
+        patience: Patience,
+        cancelled: Callable[[], bool],
     ) -> str | None:
         """None once it is time for another try. If there is to be none, what to add to `detail`."""
-        wait = fault.wait(tries)
-        if not fault.passing or tries > self._retries or wait > _LONGEST_WAIT:
-            return self._remark(fault, tries)
         until = (now := time.monotonic()) + wait
         # Requests that wait side by side are told of once.
         if wait >= _SHORTEST_WAIT_SHOWN and now >= self._wait_shown_until:
@@ -73,6 +99,23 @@ class Retrier:
         if fault.retry_after is not None and fault.retry_after > _LONGEST_WAIT:
             return f"; the server asks for a wait of {fault.retry_after:.0f} s"
         return f"; gave up after {tries} tries" if tries > 1 else ""
+
+
+def _told(lane: Lane, flight: Flight, attempt: Attempt, fault: Fault | None) -> float | None:
+    """Tell the lane how a try ended.
+
+    Returns the seconds to wait if the fault came of sending too much, and so uses up no retry.
+    """
+    if fault is None:
+        lane.answered(flight, attempt.seconds)
+    elif fault.timed_out:
+        return 0.0 if lane.timed_out(flight) else None
+    elif fault.passing and fault.status in _OVERLOADED:
+        lane.overloaded(flight)
+    elif fault.passing and fault.status == 429 and (fault.retry_after or 0) <= _LONGEST_WAIT:
+        asked = fault.retry_after is not None
+        return lane.refused(flight, lambda waits: fault.wait(1 if asked else waits))
+    return None
 
 
 def _total(tries: Sequence[Usage]) -> Usage:

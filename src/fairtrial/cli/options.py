@@ -34,7 +34,8 @@ RunName = Annotated[
 NewName = Annotated[str | None, Option("--name", metavar="NAME", help="A name for the new run.")]
 Note = Annotated[str | None, Option("--note", metavar="TEXT", help="A note for the ledger.")]
 Jobs = Annotated[
-    int | None, Option("--jobs", "-j", min=1, metavar="N", help="Cells at once. [default: cores]")
+    int | None,
+    Option("--jobs", "-j", min=1, metavar="N", help="Cells at once. [default: cores; chat: 64]"),
 ]
 Arms = Annotated[
     list[str] | None, Option("--arm", metavar="ARM", help="Only this arm; repeatable.")

@@ -7,6 +7,7 @@ from typing import Literal
 
 from fairtrial.core.files import Changes, Traces, Workspace
 from fairtrial.core.outcome import Outcome
+from fairtrial.core.pacing import Lanes
 from fairtrial.core.task import Script, TaskInput
 from fairtrial.core.transcript import Event, Transcript
 
@@ -26,6 +27,8 @@ class Patience:
     """Shows the user a line."""
     run_out: Callable[[], str | None] = lambda: None
     """The limit that forbids any more waiting, if one does."""
+    lanes: Lanes | None = None
+    """Through these, a command's chat requests to one server wait together."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,9 @@ class Request:
     until_loaded: str | None = field(default=None, kw_only=True)
     """If set, an agent is stopped once it has loaded this skill (`*`: any; empty: none in
     particular), or has made `MOST_CALLS` tool calls."""
+    shared: str | None = field(default=None, compare=False, kw_only=True)
+    """Set if other requests repeat the arm's system prompt, so that a provider's cache pays: the
+    opening of the prompt that they repeat too, which may be empty."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,18 +1,21 @@
 """Questions for an arm that is not on trial: the suite's judge or its writer."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from fairtrial.answers.thinking import without_thinking
+from fairtrial.arms.model import ModelArm
 from fairtrial.core.attempt import Attempt, Patience, Request
 from fairtrial.core.audit import Agreement
-from fairtrial.core.errors import FairtrialError
+from fairtrial.core.errors import Cancelled, FairtrialError
 from fairtrial.core.files import Workspace
 from fairtrial.core.keys import key_of
 from fairtrial.core.outcome import Outcome
+from fairtrial.core.pacing import MOST_AT_ONCE, Lanes
 from fairtrial.core.prompts import filled
 from fairtrial.core.protocols import Arm, Asker, JointAnswer, Sandbox
 from fairtrial.core.run import Graded, Notice, Plan, Run
@@ -21,6 +24,7 @@ from fairtrial.core.text import both_ends
 from fairtrial.core.threads import KeyedLock
 from fairtrial.engine.budget import Budget
 from fairtrial.engine.cells import identity_of
+from fairtrial.engine.reserves import Order, order_for
 from fairtrial.engine.reuse import answers_after, keep, stored_answer
 from fairtrial.engine.secrets import secrets_of
 from fairtrial.grading.code_keys import auditing_code, grading_code
@@ -29,6 +33,8 @@ from fairtrial.suite.loader import Suite
 from fairtrial.suite.prices import Prices
 
 _DEFAULT_SECONDS = 600.0
+# In a question to the judge, all before this is the same for every answer.
+_BEFORE_THE_DATA = "The data is the JSON object below."
 # Without it, a judge would credit an answer that leaks a key with having hidden it.
 _ON_PLACEHOLDERS = (
     "\n\nEach [masked:...] above was put in afterwards. The original text gave a real secret there,"
@@ -56,7 +62,7 @@ class DispatchContext:
         """With the suite's prices and limits, and the secrets of all its arms masked."""
         store.masker.learn(secrets_of(suite))
         budget = budget or Budget(suite.limits)
-        patience = Patience(run_out=budget.out_of_time)
+        patience = Patience(run_out=budget.out_of_time, lanes=Lanes(MOST_AT_ONCE))
         return cls(store, sandbox, budget, Prices(suite.prices), patience)
 
 
@@ -72,7 +78,8 @@ class ArmAsker:
     """Take no answer that was stored before."""
     _reuses_after: int = field(default=0, init=False)
     _images: Sequence[bytes] = field(default=(), init=False)
-    _fatal: str | None = field(default=None, init=False)
+    _shares_instructions: bool | None = field(default=None, init=False)
+    _fatal: list[str] = field(default_factory=list, init=False)  # a list, which twins share
     _same_key: KeyedLock = field(default_factory=KeyedLock, init=False)
 
     def __post_init__(self) -> None:
@@ -89,6 +96,12 @@ class ArmAsker:
     def with_images(self, images: Sequence[bytes]) -> Self:
         twin = copy(self)
         twin._images = tuple(images)
+        return twin
+
+    def asked_often(self, *, same_instructions: bool) -> Self:
+        """One that shares all else, and has the provider cache what its questions repeat."""
+        twin = copy(self)
+        twin._shares_instructions = same_instructions
         return twin
 
     def ask(self, prompt: str, *, repeat: int = 0) -> Attempt:
@@ -146,6 +159,39 @@ class ArmAsker:
         return store.masker.restored(stored.attempt) if self.role == "judge" else stored.attempt
 
     def _answer(self, given: TaskInput, repeat: int) -> Attempt:
+        with self._its_turn(given) as order:
+            attempt = self._paid_for(given, repeat)
+            self.means.budget.reserves.learn(order, attempt.usage.cost)
+        return attempt
+
+    @contextmanager
+    def _its_turn(self, given: TaskInput) -> Iterator[Order]:
+        """Waits until the money and the server have room for a chat request."""
+        arm, means, order = self.arm, self.means, Order(self.role)
+
+        def impatient() -> object:
+            if means.sandbox.closed:
+                raise Cancelled
+            return self._fatal or means.budget.bars_questions()
+
+        with ExitStack() as held:
+            if isinstance(arm, ModelArm) and means.budget.caps_cost:
+                order = order_for(self.role, arm, given, means.prices)
+                held.enter_context(means.budget.reserves.for_question(order, impatient))
+            if isinstance(arm, ModelArm) and means.patience.lanes:
+                held.enter_context(means.patience.lanes.to(arm.endpoint).place(impatient))
+            yield order
+
+    def _shared(self, prompt: str) -> str | None:
+        """As in a Request."""
+        if self._shares_instructions is None or not isinstance(self.arm, ModelArm):
+            return None
+        if (system := self.arm.prompts.templates.get("system")) and system.names:
+            return None
+        instructions, found, _ = prompt.partition(_BEFORE_THE_DATA)
+        return instructions if found and self._shares_instructions else ""
+
+    def _paid_for(self, given: TaskInput, repeat: int) -> Attempt:
         means = self.means
         if refusal := self._refusal():
             return Attempt(given.prompt, failure=Outcome.SETUP_FAILURE, detail=refusal)
@@ -154,7 +200,7 @@ class ArmAsker:
         attempt = replace(attempt, detail=means.store.masker.shown(attempt.detail))
         attempt = replace(attempt, usage=means.prices.charge_arm(attempt.usage, self.arm.info))
         if attempt.fatal:
-            self._fatal = attempt.detail
+            self._fatal[:] = [attempt.detail]
         # A run can do without its writer, but would pay for cells that no judge can grade.
         booked = replace(attempt, fatal=attempt.fatal and self.role == "judge")
         means.budget.spend(self.role, booked, by_command=self.arm.info.states_its_cost)
@@ -168,7 +214,7 @@ class ArmAsker:
             return None
         if budget.caps_cost and not info.states_its_cost and not self.means.prices.of(info):
             return f"max_cost is set, but no price is known for {info.model}; add it to `prices`"
-        return self._fatal or "; ".join(self.arm.obstacles()) or budget.bars_questions()
+        return "; ".join(self._fatal or self.arm.obstacles()) or budget.bars_questions()
 
     def _dispatch(self, given: TaskInput, repeat: int) -> Attempt:
         timeout = float(self.arm.timeout or _DEFAULT_SECONDS)
@@ -180,6 +226,7 @@ class ArmAsker:
             timeout,
             patience=self.means.patience,
             images=self._images,
+            shared=self._shared(given.prompt),
         )
         try:
             return self.arm.dispatch(request, self.means.sandbox)

@@ -3,9 +3,10 @@
 import threading
 import time
 from dataclasses import dataclass
+from itertools import takewhile
 
 from fairtrial.core.attempt import Attempt
-from fairtrial.core.outcome import Outcome
+from fairtrial.engine.reserves import Reserves
 from fairtrial.suite.schema import LimitSettings
 
 
@@ -27,7 +28,10 @@ class Budget:
         self._dispatched = 0
         self._spent = 0.0
         self._unpriced: str | None = None
-        self._failures_in_a_row = 0
+        self._failed: list[bool | None] = []
+        """For each ticket, whether its cell failed; None while it is under way."""
+        self._unused: set[int] = set()
+        self.reserves = Reserves(lambda: (limits.max_cost or 0) - self._spent)
         self._reached: str | None = None
         self.stop_reason: str | None = None
         """Set once a limit has held work back, not merely been met by the last cell."""
@@ -35,7 +39,8 @@ class Budget:
     def spending(self) -> Spending:
         with self._mutex:
             reached = self._reached or self._limit_reached()
-            return Spending(self._dispatched, self._spent, self._failures_in_a_row, reached)
+            in_a_row = self._failures(range(len(self._failed) - 1, -1, -1))
+            return Spending(self._dispatched, self._spent, in_a_row, reached)
 
     def carry_on(self, earlier: Spending, seconds: float) -> None:
         """Count from a start that was so many seconds ago."""
@@ -43,7 +48,8 @@ class Budget:
             self._began = time.monotonic() - seconds
             self._dispatched += earlier.dispatched
             self._spent += earlier.spent
-            self._failures_in_a_row, self._reached = earlier.failures_in_a_row, earlier.reached
+            self._failed += [True] * earlier.failures_in_a_row
+            self._reached = earlier.reached
 
     def admit(self) -> bool:
         with self._mutex:
@@ -53,6 +59,12 @@ class Budget:
                 return False
             self._dispatched += 1
             return True
+
+    @property
+    def is_used_up(self) -> bool:
+        """Whether `admit` would refuse, so that there is nothing to wait for."""
+        with self._mutex:
+            return bool(self._reached or self._limit_reached())
 
     @property
     def caps_cost(self) -> bool:
@@ -86,14 +98,33 @@ class Budget:
                 )
                 self._reached = self._reached or self._unpriced
 
-    def count(self, outcome: Outcome, *, in_repo: bool = False) -> None:
+    def ticket(self) -> int:
+        """A cell's place in the row that the breaker reads, which `count` must be given.
+
+        The row is in the order of starting. Failures often come back sooner than answers, so in
+        the order of ending a few among many cells in flight would stand side by side.
+        """
         with self._mutex:
-            failed = outcome.feeds_breaker(in_repo=in_repo)
-            self._failures_in_a_row = self._failures_in_a_row + 1 if failed else 0
-            if self._failures_in_a_row >= self._limits.consecutive_failures:
-                self._reached = self._reached or (
-                    f"consecutive_failures: {self._failures_in_a_row} cells in a row failed"
-                )
+            self._failed.append(None)
+            return len(self._failed) - 1
+
+    def count(self, ticket: int, failed: bool | None) -> None:
+        """`failed` is None if the cell was not dispatched after all."""
+        with self._mutex:
+            if failed is None:
+                self._unused.add(ticket)
+            self._failed[ticket] = failed
+            if failed is False or self._reached:
+                return
+            before, after = range(ticket, -1, -1), range(ticket + 1, len(self._failed))
+            in_a_row = self._failures(before) + self._failures(after)
+            if in_a_row >= self._limits.consecutive_failures:
+                self._reached = f"consecutive_failures: {in_a_row} cells in a row failed"
+
+    def _failures(self, tickets: range) -> int:
+        """How many of the first of these failed."""
+        used = (self._failed[ticket] for ticket in tickets if ticket not in self._unused)
+        return sum(1 for _ in takewhile(bool, used))
 
     def _limit_reached(self) -> str | None:
         limits = self._limits

@@ -12,7 +12,8 @@ from fairtrial.core.threads import Stopper
 class RunOptions:
     name: str | None = None
     jobs: int | None = None
-    """Cells in flight at once. Default: the number of cores."""
+    """Cells in flight at once. Default: the number of cores, and up to 64 that wait on a chat
+    server."""
     arms: Sequence[str] = ()
     tasks: Sequence[str] = ()
     """Ids or globs."""

@@ -6,10 +6,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 
+from fairtrial.arms.model import ModelArm
 from fairtrial.core.attempt import Attempt, Patience, Request
 from fairtrial.core.errors import FairtrialError, SandboxError
 from fairtrial.core.files import Workspace
 from fairtrial.core.outcome import Outcome
+from fairtrial.core.pacing import MOST_AT_ONCE, Lanes
 from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Cell, Graded, Plan, Run, Slot
 from fairtrial.core.stay import Stay
@@ -24,7 +26,16 @@ from fairtrial.engine.cells import (
     skills_given,
     until_loaded,
 )
+from fairtrial.engine.crowd import (
+    Crowd,
+    NoCrowd,
+    Seat,
+    sharing_a_system,
+    sharing_statements,
+    waits_on_chat,
+)
 from fairtrial.engine.options import RunOptions, Watcher
+from fairtrial.engine.passage import Passage
 from fairtrial.engine.proving import Prover
 from fairtrial.engine.reuse import at_its_turn, attempt_for, keep
 from fairtrial.engine.scenarios import Answers, Playthrough
@@ -72,8 +83,12 @@ class Runner:
         self._budget = budget or Budget(suite.limits)
         self._masker = store.masker
         self._masker.learn(secrets_of(suite, options.note))
-        self._patience = Patience(self._warn, self._budget.out_of_time)
+        self._patience = Patience(self._warn, self._budget.out_of_time, Lanes(options.jobs))
+        self._crowd: Crowd | NoCrowd = NoCrowd()
+        self._same_system: set[Slot] = set()
+        self._same_statements: dict[str, bool] = {}
         means = DispatchContext(store, sandbox, self._budget, self.prices, self._patience)
+        self._means = means
         self._writer = ArmAsker("writer", suite.writer, means) if suite.writer else None
         judge = suite.judge
         self._judge = ArmAsker("judge", judge, means, fresh=options.fresh) if judge else None
@@ -97,11 +112,16 @@ class Runner:
         doable = [planned for planned in cells if planned.arm or planned.stored]
         # Every task gets its first try before any gets another, in case the run is cut short.
         doable.sort(key=lambda planned: planned.slot.repeat)
-        jobs = min(self._options.jobs or self._usual_jobs(plan, cells), len(doable))
+        jobs = computing = self._options.jobs or self._usual_jobs(plan, cells)
+        if not self._options.jobs and waits_on_chat(doable, self._suite.judge):
+            self._crowd, jobs = Crowd(computing, self._sandbox), MOST_AT_ONCE + computing
+        jobs = min(jobs, len(doable))
+        self._same_system = sharing_a_system(doable)
+        self._same_statements = sharing_statements(doable) if self._judge else {}
         try:
             self._watcher.began(len(doable), sum(not planned.needs_dispatch for planned in doable))
             if plan.sequential and not plan.regrade_of:
-                if decided := self._fill_until_decided(run, doable, jobs):
+                if decided := self._fill_until_decided(run, doable, jobs, computing):
                     return self._store.end_run(run, "complete", decided)
             else:
                 left = chains(doable)
@@ -172,9 +192,11 @@ class Runner:
         plan = prover.proven(plan, tasks, jobs, self._sandbox.close)
         return with_judge(plan, self._suite, self._store)
 
-    def _fill_until_decided(self, run: Run, cells: Sequence[PlannedCell], jobs: int) -> str | None:
+    def _fill_until_decided(
+        self, run: Run, cells: Sequence[PlannedCell], jobs: int, computing: int
+    ) -> str | None:
         """The verdicts in words, if every comparison got one."""
-        schedule = Schedule(run.plan, cells, jobs)
+        schedule = Schedule(run.plan, cells, jobs, computing)
         led_by = {chain[0].slot: chain for chain in chains(cells)}
 
         def fill(first: PlannedCell) -> None:
@@ -207,12 +229,17 @@ class Runner:
         self, run: Run, planned: PlannedCell, instead: Attempt | None
     ) -> tuple[Attempt, Graded] | None:
         """`instead` takes the place of a dispatch."""
-        with Stay() as stay, ExitStack() as same_key:
+        passage = Passage(planned, self._crowd, self._means, self._suite.judge)
+        with passage, Stay() as stay, ExitStack() as same_key:
             same_key.enter_context(self._same_key(planned.key or planned.slot))
             number = planned.stored if instead else attempt_for(planned, self._store)
-            stored = (
-                self._store.attempt(number) if number else self._dispatch(planned, instead, stay)
-            )
+            stored: StoredAttempt | None
+            if number:
+                stored = self._store.attempt(number)
+            elif instead:
+                stored = keep(self._store, planned.key, planned.task.input, instead)
+            else:
+                stored = self._dispatch(planned, stay, passage)
             if stay.container is None:  # Else a cell that shares the attempt needs this verdict.
                 same_key.close()
             if stored is None:
@@ -220,17 +247,17 @@ class Runner:
             self._store.pin_attempt(
                 run, Cell(planned.slot, stored.id, bool(number), planned.second_try)
             )
-            graded = self._grade(run, planned.task, stored, stay)
+            passage.before_grading()
+            graded = self._grade(run, planned.task, stored, stay, passage.seat)
+            passage.graded(graded.outcome)
         self._store.pin_result(run, planned.slot, graded)
-        if number is None and not instead and planned.arm and planned.arm.recorded is None:
-            self._budget.count(graded.outcome, in_repo=planned.task.repo is not None)
         if planned.task.repo and planned.task.split != "holdout":
             self._analyse(run, planned, stored, graded)
         with self._telling:
             self._watcher.finished(planned.slot, graded.outcome)
         return stored.attempt, graded
 
-    def _grade(self, run: Run, task: Task, stored: StoredAttempt, stay: Stay) -> Graded:
+    def _grade(self, run: Run, task: Task, stored: StoredAttempt, stay: Stay, seat: Seat) -> Graded:
         attempt, whole = (
             stored.attempt,
             any(c.reads_transcript or c.is_statement for c in task.checks),
@@ -240,13 +267,18 @@ class Runner:
         # An attempt is graded in the workspace that it was given, whatever the suite says now.
         given = self._masker.restored_input(stored.input, task.input)
         given = replace(given, vars=task.input.vars)  # which checks read, so they are today's
-        return self._grader_of(run).grade(replace(task, input=given), attempt, stay)
+        return self._grader_of(run, task, seat).grade(replace(task, input=given), attempt, stay)
 
-    def _grader_of(self, run: Run) -> Grader:
+    def _grader_of(self, run: Run, task: Task, seat: Seat) -> Grader:
         """Only cells are put to the judge, so the proof before a run is free."""
-        if self._judge:
-            self._judge.run = run
-        return self._grader.judged_by(self._judge)
+        if (judge := self._judge) is None:
+            return self._grader
+        judge.run = run
+        if not isinstance(judge.arm, ModelArm):
+            return self._grader.judged_by(judge)
+        if task.id in self._same_statements:
+            judge = judge.asked_often(same_instructions=self._same_statements[task.id])
+        return self._grader.judged_by(judge, seat.vacated)
 
     def _analyse(
         self, run: Run, planned: PlannedCell, stored: StoredAttempt, graded: Graded
@@ -258,24 +290,21 @@ class Runner:
         if text := analyse(self._writer, task, stored.attempt, graded):
             self._store.add_analysis(run, planned.slot, text)
 
-    def _dispatch(
-        self, planned: PlannedCell, instead: Attempt | None, stay: Stay
-    ) -> StoredAttempt | None:
+    def _dispatch(self, planned: PlannedCell, stay: Stay, passage: Passage) -> StoredAttempt | None:
         """None if a limit forbids it."""
-        if instead:
-            return keep(self._store, planned.key, planned.task.input, instead)
         arm = planned.arm
         assert arm is not None
         limited = arm.recorded is None
-        if limited and not self._budget.admit():
+        if limited and not passage.admit():
             return None
-        attempt = self._attempt(planned, arm, stay)
+        attempt = self._attempt(planned, arm, stay, passage)
         self._masker.learn(arm.secrets)  # they grow when a sign-in is renewed
         attempt = replace(attempt, detail=self._masker.shown(attempt.detail))
         attempt = replace(attempt, usage=self.prices.charge_arm(attempt.usage, arm.info))
         if limited:
             name = planned.task.step_arm or planned.slot.arm
             self._budget.spend(name, attempt, by_command=arm.info.states_its_cost)
+            passage.paid(attempt.usage.cost)
         return keep(
             self._store, planned.key, planned.task.input, attempt, second_try=planned.second_try
         )
@@ -288,12 +317,13 @@ class Runner:
                 if file := self._sandbox.read(Workspace(base=base), path):
                     self._store.keep_shown(file)
 
-    def _attempt(self, planned: PlannedCell, arm: Arm, stay: Stay) -> Attempt:
+    def _attempt(self, planned: PlannedCell, arm: Arm, stay: Stay, passage: Passage) -> Attempt:
         task = replace(planned.task, input=self._masker.restored(planned.task.input))
         if task.step and self._masker.placeholders_in(task.input):
             return Attempt(task.input.prompt, failure=Outcome.SETUP_FAILURE, detail=_STEP_LOST)
         try:
-            workspace = self._workspaces.for_arm(task).during(stay)
+            with passage.preparing():
+                workspace = self._workspaces.for_arm(task).during(stay)
             timeout = attempt_timeout(task, arm)
             request = Request(
                 task.id, task.input, workspace, planned.slot.repeat, timeout, task.step
@@ -301,6 +331,8 @@ class Runner:
             request = replace(
                 request, patience=self._patience, until_loaded=until_loaded(task, arm)
             )
+            if planned.slot in self._same_system:
+                request = replace(request, shared="")
             attempt = arm.dispatch(request, self._workspaces.sandbox_for(task))
             attempt = self._workspaces.without_output(task, attempt)
             self._mask_originals(task, workspace, attempt.changes)

@@ -11,6 +11,7 @@ from fairtrial.engine.options import RunOptions
 from fairtrial.stats.stopping import Order, Results, Trial, steps_needed, trials_of
 
 _CELLS_AHEAD_PER_JOB = 2
+_RESULTS_PER_CELL_AHEAD = 4
 
 
 def design_of(plan: Plan, cells: Sequence[PlannedCell], options: RunOptions) -> Sequential | None:
@@ -62,13 +63,17 @@ def _stop_reason(trials: Sequence[Trial]) -> str | None:
 class Schedule:
     """It yields the first cell of each chain. All of the chain must come back to `finished`."""
 
-    def __init__(self, plan: Plan, cells: Sequence[PlannedCell], jobs: int) -> None:
+    def __init__(
+        self, plan: Plan, cells: Sequence[PlannedCell], jobs: int, fewest: int | None = None
+    ) -> None:
+        """With `fewest`, it runs ahead as so many jobs would, and further as results come in."""
         self._order = Order(plan)
         firsts = [chain[0] for chain in chains(cells)]
         self._firsts = sorted(firsts, key=lambda planned: self._order.step_of(planned.slot))
         self._trials = trials_of(plan, (planned.slot for planned in cells))
         # Few rounds decide, so a start on the next one would often be paid for in vain.
         self._most_ahead = 0 if self._order.by_round else _CELLS_AHEAD_PER_JOB * jobs
+        self._fewest_ahead = _CELLS_AHEAD_PER_JOB * (fewest or jobs)
         self._results: dict[Slot, Graded | None] = {}
         self._in_flight: set[Slot] = set()
         self._handed_out: Counter[int] = Counter()
@@ -115,4 +120,5 @@ class Schedule:
         """The oldest unfinished step may settle it, so what runs ahead of that may be wasted."""
         oldest = min(map(self._order.step_of, self._in_flight), default=step)
         ahead = sum(self._handed_out[later] for later in range(oldest + 1, step + 1))
-        return step == oldest or ahead < self._most_ahead
+        earned = max(self._fewest_ahead, len(self._results) // _RESULTS_PER_CELL_AHEAD)
+        return step == oldest or ahead < min(earned, self._most_ahead)

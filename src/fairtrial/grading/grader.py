@@ -1,6 +1,7 @@
 """The one path from an attempt to its outcome, for first grading and regrading alike."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import cache, partial
@@ -67,6 +68,7 @@ class Grader:
         self._fresh = fresh
         self._forgets = False
         self._asker: Asker | None = None
+        self._judging: Callable[[], AbstractContextManager[object]] = nullcontext
         self._lock = KeyedLock()
         self._unstored: dict[str, object] = {}
         self._renewed: set[str] = set()
@@ -84,10 +86,14 @@ class Grader:
         twin._forgets = True
         return twin
 
-    def judged_by(self, judge: Asker | None) -> "Grader":
-        """One that shares all else, and whose judged checks ask this judge."""
+    def judged_by(
+        self,
+        judge: Asker | None,
+        meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> "Grader":
+        """One that shares all else, and whose judged checks ask this judge within `meanwhile`."""
         twin = copy(self)
-        twin._asker = judge
+        twin._asker, twin._judging = judge, meanwhile
         return twin
 
     def tree(self, start: Start) -> Tree:
@@ -317,7 +323,7 @@ class Grader:
             key = key_of(key, case.task.good)
         if check.reads_transcript or check.asks_judge:
             key = key_of(key, masker.masked(case.submission.transcript))
-        with self._lock(key):
+        with self._judging() if check.asks_judge else nullcontext(), self._lock(key):
             # The judge's answers are what is kept of a judged check, so that runs book them.
             is_late = bool(attempt and _lacks_its_container(case, attempt))
             anew = check.asks_judge or case.submission.stay or (self._fresh and not is_late)

@@ -5,17 +5,18 @@ import sys
 from base64 import b64decode
 from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePosixPath
-from threading import Lock
+from threading import BoundedSemaphore, Lock
 
 from fairtrial.core.errors import SandboxError
 from fairtrial.core.files import File, Files
 from fairtrial.core.job import ASIDE, MIB, Job, Limits
 from fairtrial.core.keys import key_of
-from fairtrial.core.protocols import Sandbox
-from fairtrial.core.threads import KeyedLock
+from fairtrial.core.protocols import Sandbox, Spread
+from fairtrial.core.threads import KeyedLock, cores
 
 MAX_BYTES = 50 * MIB
 _LIMITS = Limits(seconds=60, memory=2048 * MIB, output=128 * MIB)
@@ -28,6 +29,8 @@ _KINDS = {
 _OTHER_FORMATS = (".doc", ".xls", ".xlsb", ".ppt", ".odt", ".ods", ".odp", ".pages", ".numbers")
 _BOOT = "import sys; sys.path.insert(0, sys.argv.pop()); from _converter import main; main.main()"
 _BYTES_REMEMBERED = 128 * MIB
+# Checks on text run in as many threads as there are chat requests.
+_CONVERTERS = BoundedSemaphore(cores())
 
 
 class Unreadable(Exception):
@@ -101,7 +104,8 @@ def _converted(sandbox: Sandbox, kind: str, data: bytes) -> Document | str:
         aside=_converter(),
         limits=_LIMITS,
     )
-    result = sandbox.run(job)
+    with nullcontext() if isinstance(sandbox, Spread) else _CONVERTERS:
+        result = sandbox.run(job)
     if result.exceeded:
         return f"its conversion {result.ending}"
     if not result.ok:
