@@ -80,6 +80,7 @@ def test_jobs_is_the_most_in_flight(project):
 
 def test_programs_keep_to_the_cores_while_the_judge_and_a_chat_arm_have_many(project, monkeypatch):
     monkeypatch.setattr("fairtrial.engine.runner.capacity", lambda _: 2)
+    monkeypatch.setattr("fairtrial.engine.runner.enough_to_fill", lambda _: 2)
     programs = Counting(None)
     ruling, reply = Counting(RULING, free=30, together=12), Counting(free=12, together=12)
 
