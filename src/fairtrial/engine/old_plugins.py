@@ -12,15 +12,10 @@ from fairtrial.suite.plugins import PluginAsOf, ServerName, bundle_of, plugin_pa
 from fairtrial.suite.reading import shown
 from fairtrial.suite.settings import OneOrMore, Place
 
-_KINDS: Mapping[str, Any] = {
+PLUGIN_KEYS: Mapping[str, Any] = {
     "plugins": OneOrMore[Path | PluginAsOf],
     "mcp": dict[ServerName, McpServer],
 }
-
-
-def has_plugins(settings: Any, written_then: object) -> bool:
-    then = written_then if isinstance(written_then, dict) else {}
-    return any(getattr(settings, key, None) or then.get(key) for key in _KINDS)
 
 
 def plugins_then(
@@ -53,7 +48,7 @@ def _written(key: str, settings: Any, written_then: object, rev: str, place: Pla
     if not written_then.get(key):
         return ()
     try:
-        return TypeAdapter(_KINDS[key]).validate_python(written_then[key], context=place)
+        return TypeAdapter(PLUGIN_KEYS[key]).validate_python(written_then[key], context=place)
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(Problem(f"at '{rev}', the arm's '{key}' was not valid: {cause}")) from None

@@ -13,7 +13,11 @@ from fairtrial.suite.reading import shown
 from fairtrial.suite.settings import Place, as_json
 from fairtrial.suite.yaml_values import parse_yaml
 
-_KINDS: Mapping[str, Any] = {"system": PromptSource, "template": PromptSource, "params": Params}
+PROMPT_KEYS: Mapping[str, Any] = {
+    "system": PromptSource,
+    "template": PromptSource,
+    "params": Params,
+}
 
 
 class OldPrompts(NamedTuple):
@@ -34,14 +38,9 @@ def arms_as_of(suite: Path, rev: str, place: Place) -> Mapping[str, Any]:
     return arms if isinstance(arms, dict) else {}
 
 
-def has_prompts(settings: Any, written_then: object = None) -> bool:
-    then = written_then if isinstance(written_then, dict) else {}
-    return any(getattr(settings, key, None) or then.get(key) for key in _KINDS)
-
-
 def prompts_then(settings: Any, written_then: object, rev: str, place: Place) -> OldPrompts:
     old = OldPrompts({}, [], [])
-    for key in (key for key in _KINDS if hasattr(settings, key)):
+    for key in (key for key in PROMPT_KEYS if hasattr(settings, key)):
         value = today = getattr(settings, key)
         if isinstance(written_then, dict):
             value = _validated(key, written_then.get(key), rev, place)
@@ -65,7 +64,7 @@ def _validated(key: str, written: object, rev: str, place: Place) -> object:
     if written is None:
         return {} if key == "params" else None
     try:
-        return TypeAdapter(_KINDS[key]).validate_python(written, context=place)
+        return TypeAdapter(PROMPT_KEYS[key]).validate_python(written, context=place)
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(Problem(f"at '{rev}', the arm's '{key}' was not valid: {cause}")) from None

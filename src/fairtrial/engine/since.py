@@ -1,6 +1,6 @@
 """`run --since REV`: beside each arm, the arm as it was, where that is another."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +11,8 @@ from fairtrial.core.protocols import Arm
 from fairtrial.core.run import Notice, pairs_of
 from fairtrial.engine.cells import arm_key
 from fairtrial.engine.old_files import add_files_then, has_files
-from fairtrial.engine.old_plugins import has_plugins, plugins_then
-from fairtrial.engine.old_prompts import arms_as_of, has_prompts, prompts_then
+from fairtrial.engine.old_plugins import PLUGIN_KEYS, plugins_then
+from fairtrial.engine.old_prompts import PROMPT_KEYS, arms_as_of, prompts_then
 from fairtrial.engine.options import RunOptions
 from fairtrial.engine.plan import select_arms
 from fairtrial.suite.loader import Suite, lines_of
@@ -102,16 +102,22 @@ def with_old_arms(suite: Suite, options: RunOptions) -> tuple[Suite, RunOptions]
 
 
 def _written_then(suite: Suite, names: list[str], rev: str, place: Place) -> Mapping[str, Any]:
-    if any(has_prompts(suite.arm_settings[name]) for name in names):
+    if any(_sets_any(PROMPT_KEYS, suite.arm_settings[name]) for name in names):
         return arms_as_of(suite.path, rev, place)
     with suppress(InputError):  # a skill may be in git, and its suite in none
         return arms_as_of(suite.path, rev, place)
     return {}
 
 
+def _sets_any(keys: Iterable[str], settings: Any, written_then: object = None) -> bool:
+    """Today or at the revision."""
+    then = written_then if isinstance(written_then, dict) else {}
+    return any(getattr(settings, key, None) or then.get(key) for key in keys)
+
+
 def _has_history(arm: Arm, settings: Any, written_then: object) -> bool:
     has_skill = any(isinstance(source, Path) for source in settings.skill)
-    given = has_prompts(settings, written_then) or has_plugins(settings, written_then)
+    given = _sets_any([*PROMPT_KEYS, *PLUGIN_KEYS], settings, written_then)
     if has_files(settings, written_then):
         return True
     return arm.recorded is None and (has_skill or given)
