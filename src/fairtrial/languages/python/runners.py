@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
 from fairtrial.core.files import Changes, File, decode
 from fairtrial.core.grade import TestResult
 from fairtrial.core.job import JobResult
+from fairtrial.languages.python.repo_harness import sitecustomize
 from fairtrial.languages.results import one_line
 from fairtrial.languages.runners import RepoFiles, Reported, Reporting, TestRunner
 
@@ -70,9 +70,8 @@ class PythonTests(TestRunner):
     )
 
     def reporting(self, repo: RepoFiles, line: str) -> Reporting:
-        harness = files("fairtrial.languages.python") / "repo_harness" / "sitecustomize.py"
         return Reporting(
-            aside={"sitecustomize.py": File(harness.read_bytes()), "start.pth": File.of(_PTH)},
+            aside={"sitecustomize.py": File.of(sitecustomize()), "start.pth": File.of(_PTH)},
             shims=dict.fromkeys(("python", "python3", "pytest"), _SHIM),
             before=_BEFORE,
             collect=[f"{self.folder}/reports/**"],
