@@ -48,6 +48,7 @@ def attempts_in(folder):
 @pytest.mark.skipif(not have_parser(), reason="one of its checks reads code as a tree")
 def test_running_the_released_suite_again_asks_no_arm(folder):
     before = attempts_in(folder)
+    fairtrial.prune(folder, store=folder / "store", keep=0)  # which must cost nothing either
     forecast = fairtrial.dry_run(load(folder))
     assert {name: arm.dispatch for name, arm in forecast.arms.items() if arm.dispatch} == {}
     report = fairtrial.run(load(folder))
@@ -55,6 +56,7 @@ def test_running_the_released_suite_again_asks_no_arm(folder):
     assert sum(arm.correct for arm in report.arms.values()) == CELLS
     # That release's judge saw no transcript. The agents' are all alike, so they cost one question.
     assert attempts_in(folder) == before + 1
+    fairtrial.prune(folder, store=folder / "store", keep=0)
     fairtrial.run(load(folder))
     assert attempts_in(folder) == before + 1
 

@@ -56,7 +56,7 @@ def describe_change(store: Store, start: Start, path: str, after: File | None) -
     except OSError:
         word = "as it was left" if after else "deleted"
         lines = _read(store, after).lines if after else ["(deleted)"]
-        return f"{word} (the store no longer has the original)", _led(" ", lines)
+        return f"{word} (the store no longer has the original: pruned or removed)", _led(" ", lines)
     before = before and store.masker.masked(store.shown(before))
     if after is None:
         return "deleted", _led("-", _read(store, before).lines) if before else "(deleted)"

@@ -144,7 +144,7 @@ class Database:
             if not leave_no_file:
                 self._take_lock()
             elif (self.folder / "lock").exists():
-                self._take_lock(os.O_RDONLY)
+                self._take_lock(os.O_RDWR)
 
     def size(self) -> int:
         """Of the file, once the log is merged into it."""
