@@ -3,7 +3,6 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from threading import Event
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -20,7 +19,7 @@ from fairtrial.reporting.layout import points
 from fairtrial.reporting.skill_diff import Side, skill_diff
 from fairtrial.store import Store
 from fairtrial.store.skill_texts import keep_skills
-from fairtrial.viewer import slow
+from fairtrial.viewer import compare
 from fairtrial.viewer.server import serving
 from tests.support.browser import chromium, overflows
 from tests.support.projects import Project
@@ -68,11 +67,8 @@ def address(folder):
 
 
 def opened(address):
-    while True:
-        with build_opener(ProxyHandler({})).open(address) as response:
-            page = LexborHTMLParser(response.read())
-        if not page.css("[aria-busy]"):
-            return page
+    with build_opener(ProxyHandler({})).open(address) as response:
+        return LexborHTMLParser(response.read())
 
 
 def texts(page, selector):
@@ -102,12 +98,12 @@ def test_two_runs_have_the_figures_of_a_report_against_the_first(folder, address
     report = fairtrial.report(folder, against="1")
     for query in ("", "?before=1&after=2"):
         page = opened(f"{address}compare{query}")
-        assert "the same attempts" in texts(page, "#pair-0 .c-verdict")[0]
-        assert drawn(page, 1) == figures(report.delta.comparisons[1], report.plan)
-    assert texts(page, "#pair-1 h3")[0] == "Worse on 1 and better on 9 of 10 shared tasks"
+        assert "the same attempts" in texts(page, "#pair-1 .c-verdict")[0]
+        assert drawn(page, 0) == figures(report.delta.comparisons[1], report.plan)
+    assert texts(page, "#pair-0 h3")[0] == "Worse on 1 and better on 9 of 10 shared tasks"
     assert texts(page, ".c-moved a")[0] == "t0"
-    assert texts(page, ".x-removed") == ["-Guess."]
-    assert texts(page, ".x-added") == [f"+Check your work. {MARKUP}"]
+    assert texts(page, ".v-removed") == ["-Guess."]
+    assert texts(page, ".v-added") == [f"+Check your work. {MARKUP}"]
     assert not seen(folder)
 
 
@@ -124,12 +120,24 @@ def test_two_arms_of_one_run_and_of_two(folder, address):
 
 def test_a_regrade_has_its_sources_skill_and_an_old_run_says_that_it_has_none(folder, address):
     Project(folder).regrade()
-    assert texts(opened(f"{address}compare?before=1&after=3"), ".x-removed") == ["-Guess."]
+    assert texts(opened(f"{address}compare?before=1&after=3"), ".v-removed") == ["-Guess."]
     with closing(sqlite3.connect(folder / ".fairtrial/store.db")) as db, db:
         db.execute("DELETE FROM memos WHERE key GLOB 'skill text:*'")
     page = opened(f"{address}compare?before=1&after=2")
-    assert "store lacks the skill's files" in texts(page, "#pair-1 .c-skill")[0]
-    assert not page.css(".x-diff")
+    assert "store lacks the skill's files" in texts(page, "#pair-0 .c-skill")[0]
+    assert not page.css(".v-diff")
+
+
+def test_a_run_that_is_going_is_given_no_lift(folder, address):
+    with Store(folder / ".fairtrial", "fairtrial.yaml", write=True) as store:
+        cells = store.cells(store.run(), evidence=True)
+        run = store.start_run(None, store.run().plan, [cell.slot for cell in cells])
+        for cell in cells:
+            store.pin_attempt(run, cell)
+            store.pin_result(run, cell.slot, cell.graded)
+        page = opened(f"{address}compare?before=1&after=3")
+    assert "once the run ends" in texts(page, ".c-verdict")[0]
+    assert (len(page.css(".c-moved a")), drawn(page, 0)) == (10, [])
 
 
 @pytest.mark.parametrize(
@@ -169,36 +177,28 @@ def test_an_old_chat_run_is_compared_by_its_system_prompt_and_kept_text_is_maske
     assert "made-up" not in str(diff)
 
 
-def test_slow_work_is_given_once_though_its_state_moves_on(monkeypatch):
-    monkeypatch.setattr(slow, "_WAIT_SECONDS", 0)
-    kept, go = slow.Slow(), Event()
-    assert kept.result("key", 1, lambda: go.wait() and "first") is None
-    monkeypatch.setattr(slow, "_WAIT_SECONDS", None)
-    go.set()
-    assert [kept.result("key", state, lambda: "second") for state in (2, 1, 2)] == [
-        *("first", "first", "second")
-    ]
-
-
 def test_in_a_browser_figures_follow_and_attempts_stand_side_by_side(folder, address, monkeypatch):
-    monkeypatch.setattr(slow, "_WAIT_SECONDS", 0)
+    monkeypatch.setattr(compare, "_MOST_AT_ONCE", 0)
     with chromium() as browser:
         page, faults = browser.new_page(), []
         page.on("dialog", lambda dialog: faults.append(dialog.message))
         page.on("console", lambda message: faults.append(message.text))
         page.goto(f"{address}compare")
         page.click("text=a&b <i>")
-        before, after = (pane.bounding_box() for pane in page.locator(".x-pane").all())
+        before, after = (pane.bounding_box() for pane in page.locator(".v-pane").all())
         assert before["y"] == after["y"]
         assert MARKUP in page.inner_text("#side-1")
-        assert page.locator(".x-pane header .x-badge").all_inner_texts() == ["✗ wrong", "✓ correct"]
-        assert not seen(folder)
+        assert page.locator(".v-pane h2 .v-badge").all_inner_texts() == ["✗ wrong", "✓ correct"]
         page.click("[rel=next]")
-        page.wait_for_selector("h1:text('held')")
+        page.wait_for_selector("text=This task is held out")
+        assert "Question held" not in page.content()
+        assert not seen(folder)
+        page.click("text=Show the attempts")
+        page.wait_for_selector("text=Question held")
         assert seen(folder) == {("held", 1), ("held", 2)}
         page.set_viewport_size({"width": 390, "height": 720})
         assert not overflows(page)
-        page.click("text=Compare")
-        page.wait_for_selector("text=holdout task(s) have been seen")
+        page.goto(f"{address}compare")
+        page.wait_for_selector("text=details shown by view")
         assert not overflows(page)
         assert not faults

@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 from fairtrial.core.errors import FairtrialError, suggestion
 from fairtrial.core.outcome import Verdict
 from fairtrial.core.rows import moved_rows, renumbered_cells, renumbered_run
-from fairtrial.core.run import Cell, Notice, Run, pairs_of
+from fairtrial.core.run import Notice, Run, pairs_of
 from fairtrial.reporting import label_words
 from fairtrial.reporting.across_runs import changed_tasks, gather, with_comparisons
+from fairtrial.reporting.browsing import BrowsedRun, Listed
 from fairtrial.reporting.build import build_report
 from fairtrial.reporting.comparisons import compare
 from fairtrial.reporting.coverage import Coverage, measure
 from fairtrial.reporting.delta import compare_runs, renamed_arms
-from fairtrial.reporting.exposure import record_look
+from fairtrial.reporting.html.explorer import Section
 from fairtrial.reporting.model import Comparison, Report
 from fairtrial.reporting.skill_diff import Side
 from fairtrial.reporting.tallies import Tally, tallies
 from fairtrial.stats.harm import RISK
-from fairtrial.store import Store, StoredAttempt
+from fairtrial.store import Store
 
 Sides = tuple[Side, Side]
 """What is compared with, and then what is on trial."""
@@ -57,14 +58,6 @@ def usual_other(store: Store, run: Run, arm: str | None) -> str:
     return f"{run.number}:{rivals[0]}" if rivals else str((earlier or run).number)
 
 
-def state_of(store: Store, runs: Sequence[Run]) -> object:
-    """Equal for as long as a comparison of these runs holds. A run that may grow has none."""
-    if any(run.status != "complete" for run in runs):
-        return object()
-    looks = {(look.task, look.kind, look.why, look.run) for look in store.exposures()}
-    return [(run.started, len(store.label_history(run))) for run in runs], looks
-
-
 def paired_sides(run: Run, against: Run, arm: str | None, baseline: str | None) -> list[Sides]:
     """The arms that are named, else the pairs of a report: one run's own, or those of two runs."""
     if arm or baseline:
@@ -75,7 +68,7 @@ def paired_sides(run: Run, against: Run, arm: str | None, baseline: str | None) 
     renamed = renamed_arms(run.plan, against.plan)
     return [
         (Side(against, was), Side(run, name))
-        for name in run.plan.arms
+        for name in sorted(run.plan.arms, key=lambda name: run.plan.arms[name].baseline)
         if (was := renamed.get(name, name)) in against.plan.arms
     ]
 
@@ -168,46 +161,60 @@ def _counts(side: Tally, task: str) -> tuple[int, int]:
 
 
 @dataclass(frozen=True, slots=True)
-class Opened:
-    """One side's attempts at a task, and the one that is shown."""
+class AtTask:
+    """One side's attempts at a task, and the one to show."""
 
     side: Side
-    cells: Sequence[Cell]
-    cell: Cell
-    stored: StoredAttempt
+    browsed: BrowsedRun
+    every: Sequence[Listed]
+    shown: Listed
+
+    @property
+    def task(self) -> str:
+        """As this side's run calls it, since the rows of a table may have moved."""
+        return self.shown.slot.task
+
+    @property
+    def is_held(self) -> bool:
+        return self.browsed.is_held(self.task)
+
+    def sections(self) -> list[Section]:
+        return self.browsed.sections(self.browsed.open(self.shown))
 
 
-def open_task(
-    store: Store, sides: Sides, task: str, repeats: Sequence[int | None] = (None, None)
-) -> list[Opened]:
-    """It counts as a look at a holdout task. Unless repeats are named, two that disagree."""
+def at_task(store: Store, sides: Sides, task: str, repeats: Sequence[int | None]) -> list[AtTask]:
+    """Unless repeats are named, two that disagree the way that the task moved."""
     before, after = sides
     moved = moved_rows(after.run.plan.tasks, before.run.plan.tasks)
-    names = next((was for was, now in moved.items() if now == task), task), task
-    old, new = (_graded(store, side, name) for side, name in zip(sides, names, strict=True))
-    lead = _share(new) >= _share(old)
-    opened = []
-    for side, cells, repeat, right in zip(
-        sides, (old, new), repeats, (not lead, lead), strict=True
-    ):
-        cell = min(cells, key=lambda c: (c.slot.repeat != repeat, *_fit(c, right)))
-        assert cell.attempt_id is not None
-        record_look(store, side.run, [cell.slot.task], "view")
-        opened.append(Opened(side, cells, cell, store.attempt(cell.attempt_id)))
-    return opened
+    former = next((was for was, now in moved.items() if now == task), task)
+    old, new = _graded(store, before, former), _graded(store, after, task)
+    rose = _share(new) >= _share(old)
+    return [
+        AtTask(side, BrowsedRun(store, side.run), every, _telling(every, repeat, right=right))
+        for side, every, repeat, right in zip(
+            sides, (old, new), repeats, (not rose, rose), strict=True
+        )
+    ]
 
 
-def _graded(store: Store, side: Side, task: str) -> list[Cell]:
-    cells = store.cells(side.run, task, evidence=True)
-    if own := [c for c in cells if c.slot.arm == side.arm and c.graded and c.attempt_id]:
+def _graded(store: Store, side: Side, task: str) -> list[Listed]:
+    every = BrowsedRun(store, side.run).of_task(task)
+    if own := [each for each in every if each.slot.arm == side.arm and each.outcome]:
         return own
     raise FairtrialError(f"in run '{side.run.name}', '{side.arm}' has no attempt at '{task}'")
 
 
-def _share(cells: Sequence[Cell]) -> float:
-    counted = [cell.verdict for cell in cells if cell.verdict is not Verdict.EXCLUDED]
+def _share(every: Sequence[Listed]) -> float:
+    counted = [each.verdict for each in every if each.verdict is not Verdict.EXCLUDED]
     return counted.count(Verdict.CORRECT) / (len(counted) or 1)
 
 
-def _fit(cell: Cell, right: bool) -> tuple[bool, bool]:
-    return cell.verdict is Verdict.EXCLUDED, (cell.verdict is Verdict.CORRECT) != right
+def _telling(every: Sequence[Listed], repeat: int | None, *, right: bool) -> Listed:
+    return min(
+        every,
+        key=lambda each: (
+            each.slot.repeat != repeat,
+            each.verdict is Verdict.EXCLUDED,
+            (each.verdict is Verdict.CORRECT) != right,
+        ),
+    )

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from fairtrial.core.attempt import Attempt
+from fairtrial.core.attempt import ArmInfo, Attempt
 from fairtrial.core.audit import AuditFinding
 from fairtrial.core.errors import StoreError
 from fairtrial.core.files import Changes, File, Traces, decode, encode
@@ -122,6 +122,17 @@ def _plan_from(stored: bytes) -> Plan:
     plan = parse(stored)
     plan["tasks"] = {sys.intern(name): task for name, task in plan["tasks"].items()}
     return build(Plan, plan)
+
+
+class _Arms(msgspec.Struct):
+    arms: dict[str, ArmInfo]
+
+
+def get_arms(db: Database, plan: str) -> Mapping[str, ArmInfo]:
+    try:
+        return msgspec.json.decode(db.get(plan), type=_Arms).arms
+    except msgspec.DecodeError:  # as in `parse`
+        return get_plan(db, plan).arms
 
 
 def result_text(graded: Graded) -> str:

@@ -1,11 +1,12 @@
 """Counts and pages of a store's runs and cells, worked out in SQL, as a run may have 100,000."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fairtrial.core.attempt import ArmInfo
 from fairtrial.core.grade import Finding
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Slot
@@ -79,6 +80,11 @@ class Listing:
             RunHead(number, name, started, dead.get(status, status), json.loads(file))
             for number, name, started, status, file in rows
         ]
+
+    def arms(self, run: int) -> Mapping[str, ArmInfo]:
+        """Without building the plan's tasks, which may be many."""
+        [(plan,)] = self._db.query("SELECT plan FROM runs WHERE number = ?", run)
+        return codec.get_arms(self._db, plan)
 
     def groups(self, run: int) -> list[Group]:
         rows = self._db.query(

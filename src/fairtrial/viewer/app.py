@@ -16,7 +16,6 @@ from fairtrial.reporting import html
 from fairtrial.viewer import attempts, audit, compare, labels, runs
 from fairtrial.viewer.guard import Guard
 from fairtrial.viewer.site import FOLDER, Site, site_of
-from fairtrial.viewer.slow import Slow
 
 _PAGES = [
     *runs.ROUTES,
@@ -39,7 +38,6 @@ def build_app(site: Site) -> ASGIApp:
     )
     app.state.site = site
     app.state.walks = Walks()
-    app.state.comparisons = Slow()
     return Guard(app, site.token)
 
 

@@ -36,7 +36,9 @@ def labelling(request: Request) -> Response:
     """It holds no attempt: a look at a holdout task is recorded when the script asks for one."""
     site = site_of(request)
     with api.open_store(site.suite, site.store) as store:
-        run = store.run(request.query_params.get("run") or None)
+        heads, asked = store.listing.heads(), request.query_params.get("run")
+        numbered = [head for head in heads if str(head.number) == asked]
+        run = numbered[0] if numbered else store.run(asked or None)
     return page(
         request,
         "label.html",

@@ -14,7 +14,7 @@ from fairtrial.reporting.browsing import KINDS, PAGE, BrowsedRun, Query
 from fairtrial.reporting.progress import progress_of
 from fairtrial.viewer.opening import revision_of, run_of
 from fairtrial.viewer.site import page, site_of, whole_number
-from fairtrial.viewer.summaries import LISTS, Summary
+from fairtrial.viewer.summaries import LISTS, Summary, summary_of
 
 _RUNS_A_PAGE = 25
 _COUNTING_SECONDS = 0.15
@@ -94,8 +94,8 @@ def nth_attempt(request: Request) -> Response:
 
 
 def _summary(request: Request, browsed: BrowsedRun, now: str) -> Summary | None:
-    summaries, since = site_of(request).summaries, request.query_params.get("since", "")
-    return summaries.of(browsed.run, browsed.size(), now, since=since)
+    since = request.query_params.get("since", "")
+    return summary_of(site_of(request), browsed.run, browsed.size(), now, since)
 
 
 def _query(request: Request, browsed: BrowsedRun, now: str) -> Query | None:

@@ -15,7 +15,6 @@ from fairtrial.core.errors import FairtrialError
 from fairtrial.viewer.app import build_app
 from fairtrial.viewer.guard import HOST
 from fairtrial.viewer.site import Site
-from fairtrial.viewer.summaries import Summaries
 
 
 @contextmanager
@@ -24,7 +23,7 @@ def serving(
 ) -> Iterator[str]:
     """Serve a suite's store while the block lasts, and give the address. Port 0 is any free one."""
     place = api.locate(path, store)
-    site = Site(*place, secrets.token_urlsafe(24), Summaries(*place))
+    site = Site(*place, secrets.token_urlsafe(24))
     config = uvicorn.Config(
         build_app(site),
         log_config=None,
@@ -37,7 +36,7 @@ def serving(
         timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
-    with _listening(port) as listener, closing(site.summaries):
+    with _listening(port) as listener, closing(site.slow):
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         address = f"http://{HOST}:{listener.getsockname()[1]}{site.url()}"
         thread.start()

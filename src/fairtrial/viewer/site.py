@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from fairtrial.reporting import html
-from fairtrial.viewer.summaries import Summaries
+from fairtrial.viewer.slow import Slow
 
 FOLDER = Path(__file__).parent
 
@@ -23,7 +23,7 @@ class Site:
     """The suite file, which need not exist."""
     store: Path
     token: str
-    summaries: Summaries
+    slow: Slow = field(default_factory=Slow)
     revealed: set[tuple[int, str, str]] = field(default_factory=set)
     """The holdout tasks that the user asked to see, each after its run's number and start."""
 
