@@ -30,6 +30,8 @@ PAGES = {
     "search inside, first part": "runs/2/attempts?q=nowhere",
     "an attempt": "runs/2/attempt?task=t499",
     "audit": "audit",
+    "labelling": "label?run=2",
+    "a task in two runs": "compare/task?before=1&after=2&task=t499",
     "a run": "runs/2/",
 }
 
@@ -52,20 +54,33 @@ def cpu_seconds(pid: int) -> float:
 def measure(store: Path) -> None:
     with viewer(store) as (address, pid), httpx.Client(trust_env=False, timeout=600) as client:
 
-        def fetch(name: str, path: str) -> None:
+        def fetch(name: str, path: str, posted: object = None) -> httpx.Response:
             began, used = time.monotonic(), cpu_seconds(pid)
-            client.get(address + path).raise_for_status()
+            response = client.request("POST" if posted else "GET", address + path, json=posted)
             wall, cpu = time.monotonic() - began, cpu_seconds(pid) - used
             print(f"  {name:<28}{wall:5.2f} s, {cpu:5.2f} s of CPU", flush=True)
+            return response.raise_for_status()
+
+        def await_statistics(path: str) -> None:
+            began = time.monotonic()
+            while client.get(address + path).status_code == 202:
+                time.sleep(0.4)
+            print(f"  its statistics follow after {time.monotonic() - began:5.2f} s")
 
         client.get(f"{address}revision")  # The server has started.
         for name, path in PAGES.items():
             fetch(name, path)
-        began = time.monotonic()
-        while client.get(f"{address}runs/2/summary").status_code == 202:
-            time.sleep(0.4)
-        print(f"  its statistics follow after {time.monotonic() - began:5.2f} s")
+        await_statistics("runs/2/summary")
         fetch("a run, with statistics", PAGES["a run"])
+        fetch("two runs", "compare?before=1&after=2")
+        await_statistics("compare/ready?before=1&after=2")
+        fetch("two runs, with statistics", "compare?before=1&after=2")
+        start = {"run": 2, "size": 100, "seed": 0, "statements": False}
+        code = {"code": fetch("drawing the label sample", "label/start", start).json()["codes"][0]}
+        fetch("an attempt to label", "label/show", code)
+        ruling = dict.fromkeys(("question", "replaces", "walk_drawable")) | {"passed": True}
+        fetch("storing a label", "label/rule", code | ruling | {"note": ""})
+        fetch("the judge's agreement", "label/agreement", code)
 
 
 def main(folder: Path) -> None:

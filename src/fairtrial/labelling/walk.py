@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
+from fairtrial.arms.environment import users_secrets
 from fairtrial.core.label import Label, Labels
 from fairtrial.core.text import both_ends
 from fairtrial.labelling.blind import Part, asked_of, blind_parts, blind_task
@@ -151,7 +152,9 @@ class Walks:
 
     def _seen(self, sample: LabelSample, drawn: Drawn) -> StoredAttempt:
         record_look(sample.store, sample.run, [drawn.cell.slot.task], "label")
-        return sample.store.attempt(drawn.attempt)
+        sample.store.masker.learn(users_secrets())  # for runs that did not know them
+        stored = sample.store.attempt(drawn.attempt)
+        return replace(stored, attempt=sample.store.masker.masked(stored.attempt))
 
     def _find(self, store: Store, code: str) -> tuple[LabelSample, Drawn]:
         if (origin := origin_of(code)) is None:
