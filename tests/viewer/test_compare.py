@@ -177,6 +177,29 @@ def test_an_old_chat_run_is_compared_by_its_system_prompt_and_kept_text_is_maske
     assert "made-up" not in str(diff)
 
 
+def test_a_globs_skills_are_kept_and_one_that_a_run_left_out_is_not_called_deleted(project):
+    tasks = {"from": "skill-evals", "path": "skills/*"}
+    project.suite(
+        arms={"all": {"command": "echo yes", "skill": "skills/*"}},
+        tasks=tasks,
+        judge={"command": "echo"},
+    )
+    evals = '{"evals": [{"id": 1, "prompt": "Say yes.", "expectations": ["Says yes."]}]}'
+    for advice, names in (("One.", "ab"), ("Two.", "a")):
+        shutil.rmtree(project.folder / "skills", ignore_errors=True)
+        for name in names:
+            (skill := project.folder / "skills" / name / "evals").mkdir(parents=True)
+            (skill.parent / "SKILL.md").write_text(advice)
+            (skill / "evals.json").write_text(evals)
+        project.run()
+    with Store(project.folder / ".fairtrial") as store:
+        diff = skill_diff(store, *(Side(run, "all") for run in store.runs()))
+    assert [(file.path, file.lines[1:]) for file in diff.files] == [
+        ("a/SKILL.md", ["-One.", "+Two."])
+    ]
+    assert diff.note == "Left out, as only one side was given them: b."
+
+
 def test_in_a_browser_figures_follow_and_attempts_stand_side_by_side(folder, address, monkeypatch):
     monkeypatch.setattr(compare, "_MOST_AT_ONCE", 0)
     with chromium() as browser:

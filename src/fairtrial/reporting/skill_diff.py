@@ -6,12 +6,14 @@ from difflib import unified_diff
 
 from fairtrial.core.attempt import ArmInfo
 from fairtrial.core.run import Run
+from fairtrial.core.text import some_of
 from fairtrial.store import Store
 from fairtrial.store.skill_texts import kept_skills
 
 _MOST_LINES = 5_000
 """Beyond this a diff could take minutes."""
 _TASKS_TRIED = 50
+_Skills = Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +46,8 @@ def skill_diff(store: Store, before: Side, after: Side) -> SkillDiff:
     if old == new == {}:
         return SkillDiff("Neither side has a skill.")
     if old is not None and new is not None:
-        # One skill on each side is taken for two versions of it, whatever their folders are called.
-        named = max(len(old), len(new)) > 1
-        files = list(_diffs(_by_path(old, named=named), _by_path(new, named=named)))
-        return SkillDiff("" if files else "The skill's text is the same on both sides.", files)
+        by_glob = any(side.info.skills and not side.info.skill_version for side in sides)
+        return _of_files(old, new, by_glob=by_glob and bool(old and new))
     if before.info.skill_version and before.info.skill_version == after.info.skill_version:
         return SkillDiff("The skill's version is the same on both sides.")
     lacking = dict.fromkeys(
@@ -63,7 +63,19 @@ def skill_diff(store: Store, before: Side, after: Side) -> SkillDiff:
     return SkillDiff(f"{note}, so there is no diff to show.")
 
 
-def _by_path(skills: Mapping[str, Mapping[str, str]], *, named: bool) -> dict[str, str]:
+def _of_files(old: _Skills, new: _Skills, *, by_glob: bool) -> SkillDiff:
+    """A glob gives a run only the skills whose tasks it has, so an absent one is not deleted."""
+    apart = sorted(old.keys() ^ new.keys()) if by_glob else []
+    # One skill on each side is taken for two versions of it, whatever their folders are called.
+    named = by_glob or max(len(old), len(new)) > 1
+    shared = ({name: own[name] for name in own if name not in apart} for own in (old, new))
+    files = list(_diffs(*(_by_path(own, named=named) for own in shared)))
+    if apart:
+        return SkillDiff(f"Left out, as only one side was given them: {some_of(apart)}.", files)
+    return SkillDiff("" if files else "The skill's text is the same on both sides.", files)
+
+
+def _by_path(skills: _Skills, *, named: bool) -> dict[str, str]:
     return {
         f"{name}/{path}" if named else path: text
         for name, files in skills.items()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class _Start(msgspec.Struct):
-    run: int
+    run: Annotated[int, msgspec.Meta(ge=0, lt=10**15)]
     size: int
     seed: int
     statements: bool
