@@ -87,11 +87,12 @@ class Listing:
         return codec.get_arms(self._db, plan)
 
     def groups(self, run: int) -> list[Group]:
+        # The limit keeps SQLite from merging the two queries, and so from sorting whole results.
         rows = self._db.query(
-            f"SELECT arm, {OUTCOME} AS outcome, count(*), sum(reused), total({_COST}),"
-            f" count(usage) - count({_COST}) FROM cells"
-            " LEFT JOIN attempts ON attempts.id = attempt AND NOT reused"
-            " WHERE run = ? GROUP BY arm, outcome",
+            "SELECT arm, outcome, count(*), sum(reused), total(cost), count(bought) - count(cost)"
+            f" FROM (SELECT arm, {OUTCOME} AS outcome, reused, {_COST} AS cost, id AS bought"
+            " FROM cells LEFT JOIN attempts ON id = attempt AND NOT reused WHERE run = ? LIMIT -1)"
+            " GROUP BY arm, outcome",
             run,
         )
         return [Group(arm, outcome and Outcome(outcome), *rest) for arm, outcome, *rest in rows]
