@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from fairtrial.arms.environment import users_secrets
 from fairtrial.core.attempt import Attempt
@@ -24,11 +25,14 @@ from fairtrial.store.listing import AnyOf
 from fairtrial.store.listing import Listed as Listed
 
 PAGE = 50
+MOST_PRINTED = 10_000
 _MOST_WORDS = 5
 """More are a sentence, which only an attempt holds."""
 _SEARCH_SECONDS = 0.25
 _SEARCH_BATCH = 4000
 _AROUND = 60
+_OUR_SUBJECT = re.compile(r"\bthe (?:reply|answer) (?=is )")
+"""A check's own wording, which nearly every attempt has."""
 KINDS = {
     **{str(verdict): {verdict} for verdict in Verdict},
     "unanswered": set(Verdict) - {Verdict.CORRECT, Verdict.WRONG},
@@ -48,6 +52,7 @@ class Query:
     tasks: Sequence[Collection[str]] = ()
     """A task must be in each of these."""
     skip: int = 0
+    most: int = PAGE
 
     @property
     def words(self) -> list[str]:
@@ -118,8 +123,21 @@ class BrowsedRun:
         if words and not total:
             return self._search(conditions, query)
         newest = self.run.status == "running"
-        listed = self._listing.page(self.run.number, named, query.skip, PAGE, newest=newest)
+        listed = self._listing.page(self.run.number, named, query.skip, query.most, newest=newest)
         return Page(list(map(self._row, listed)), total, query.skip + len(listed))
+
+    def next_task(self, query: Query, task: str, *, back: bool) -> tuple[Row, int] | None:
+        """The nearest row of another task, from `skip` on, and its place in the list."""
+        skip = query.skip
+        while skip >= 0:
+            start = max(0, skip - PAGE + 1) if back else skip
+            found = self.page(replace(query, skip=start, most=skip - start + 1 if back else PAGE))
+            rows = list(zip(found.rows, count(start)))
+            others = [(row, at) for row, at in rows if row.slot.task != task]
+            if others or not rows:
+                return others[-1 if back else 0] if others else None
+            skip = start - 1 if back else found.end
+        return None
 
     def of_task(self, task: str) -> list[Listed]:
         """A link of the report's spells what is not printable in a name."""
@@ -174,7 +192,7 @@ class BrowsedRun:
             lowered = f"{names}\n{text}".lower()
             if all(word in lowered for word in words):
                 rows.append(self._row(listed, next(passages(text, words), None)))
-            if len(rows) == PAGE or time.monotonic() > deadline:
+            if len(rows) == query.most or time.monotonic() > deadline:
                 break
         return Page(rows, total, end, inside=True)
 
@@ -184,9 +202,15 @@ class BrowsedRun:
         """All that it was told, said and made, and that its checks found. Nothing is cut."""
         detail, findings = self._listing.rulings(self.run.number, listed.slot, evidence=True)
         found = [
-            (each.detail, each.output, each.tampering, [(t.name, t.detail) for t in each.tests])
+            (
+                _OUR_SUBJECT.sub("", each.detail),
+                each.output,
+                each.tampering,
+                [(t.name, t.detail) for t in each.tests],
+            )
             for each in findings
         ]
+        detail = _OUR_SUBJECT.sub("", detail)
         said = _said(self._store.attempt_alone(listed.attempt))
         return self._store.masker.masked("\n".join(texts_in([detail, *said, found])))
 

@@ -16,6 +16,7 @@ from starlette.routing import Route
 from fairtrial.core.files import File
 from fairtrial.core.images import image_type
 from fairtrial.reporting.browsing import PAGE, BrowsedRun, Listed, Query, passages, pattern_of
+from fairtrial.reporting.tallies import grouped
 from fairtrial.viewer.opening import run_of
 from fairtrial.viewer.runs import filters_of
 from fairtrial.viewer.site import page, site_of, whole_number
@@ -46,6 +47,8 @@ def attempt(request: Request) -> Response:
         run=browsed.run,
         chosen=chosen,
         every=every,
+        by_arm=grouped(every, lambda each: each.slot.arm),
+        keep=given.get("keep"),
         panes=panes,
         holdout=browsed.is_held(chosen.slot.task),
         filters=filters_of(request),
@@ -133,7 +136,10 @@ def _allowed(request: Request, browsed: BrowsedRun) -> Listed:
 
 
 def _rival(chosen: Listed, every: Sequence[Listed]) -> list[Listed]:
-    """Another arm's attempt: one that disagrees if any does, and then of the same repeat."""
+    """Another arm's attempt: one that disagrees if any does, and then of the same repeat.
+
+    If none does, the difference may lie in a repeat of its own arm, which then comes first.
+    """
     others = [each for each in every if each.slot.arm != chosen.slot.arm]
     others.sort(
         key=lambda each: (
@@ -141,7 +147,10 @@ def _rival(chosen: Listed, every: Sequence[Listed]) -> list[Listed]:
             each.slot.repeat != chosen.slot.repeat,
         )
     )
-    return others[:1]
+    alike = (chosen.verdict, None, "excluded")
+    unlike = [each for each in every if each.verdict not in alike]
+    own = [] if others and others[0] in unlike else unlike[:1]
+    return [*own, *others[:1]]
 
 
 def _pane(browsed: BrowsedRun, listed: Listed, words: Sequence[str]) -> dict[str, Any]:

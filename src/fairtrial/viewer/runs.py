@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from fairtrial import api
-from fairtrial.reporting.browsing import KINDS, PAGE, BrowsedRun, Query
+from fairtrial.reporting.browsing import KINDS, MOST_PRINTED, BrowsedRun, Query
 from fairtrial.reporting.progress import progress_of
 from fairtrial.viewer.opening import revision_of, run_of
 from fairtrial.viewer.site import page, site_of, whole_number
@@ -58,7 +58,9 @@ def run(request: Request) -> Response:
         # To look at the statistics again and again as results come would make false findings.
         has_summary = browsed.run.status != "running" and progress.graded > 0
         summary = _summary(request, browsed, now) if has_summary else None
-        values = _listed(request, browsed, Query())
+        if (query := _query(request, browsed, now)) is None:
+            return page(request, "waiting.html", run=browsed.run, revision=now)
+        values = _listed(request, browsed, query)
     values |= {"progress": progress, "has_summary": has_summary, "summary": summary}
     return page(request, "run.html", revision=now, **values)
 
@@ -81,15 +83,26 @@ def attempts(request: Request) -> Response:
 
 
 def nth_attempt(request: Request) -> Response:
-    """Opens the first attempt of a list, so that Next keeps the list's filters."""
-    site = site_of(request)
+    """Opens an attempt of a list, so that Next keeps the list's filters.
+
+    Once the user has chosen an arm to `keep`, it opens that arm's at the task `after` this one.
+    """
+    site, given = site_of(request), request.query_params
+    keep = given.get("keep")
     with run_of(request) as browsed:
-        query = _query(request, browsed, revision_of(request))
-        rows = browsed.page(query).rows if query else ()
+        query, found = _query(request, browsed, revision_of(request)), None
+        if query and keep:
+            past = given.get("before") or given.get("after", "")
+            found = browsed.next_task(query, past, back="before" in given)
+        elif query and (rows := browsed.page(query).rows):
+            found = rows[0], query.skip
+        tried = {each.slot.arm for each in browsed.of_task(found[0].slot.task)} if found else ()
     at = f"runs/{browsed.run.number}/"
-    if not (query and rows):
+    if not found:
         return RedirectResponse(site.url(at + "attempts", **filters_of(request)))
-    place = {**rows[0].slot._asdict(), **filters_of(request), "skip": query.skip}
+    slot, skip = found[0].slot, found[1]
+    place = {"task": slot.task, "arm": keep} if keep in tried else slot._asdict()
+    place |= {**filters_of(request), "skip": skip, "keep": keep}
     return RedirectResponse(site.url(at + "attempt", **place))
 
 
@@ -105,6 +118,8 @@ def _query(request: Request, browsed: BrowsedRun, now: str) -> Query | None:
     skip = whole_number(request, "skip")
     arm, baseline = given.get("of", ""), given.get("than", "")
     query = Query(given.get("q", ""), "in" in given, arm, only, baseline, skip=skip)
+    if "all" in given:  # to be printed
+        query = replace(query, skip=0, most=MOST_PRINTED)
     if unknown := set(only) - {*KINDS, "disagree", *LISTS}:
         raise HTTPException(400, f"There is no filter '{min(unknown)}'.")
     if not (listed := [kind for kind in only if kind in LISTS]):
@@ -123,7 +138,13 @@ def filters_of(request: Request) -> dict[str, Any]:
 def _listed(request: Request, browsed: BrowsedRun, query: Query) -> dict[str, Any]:
     found = browsed.page(query)
     filters = filters_of(request) | {"in": 1 if found.inside else None}
-    return {"run": browsed.run, "query": query, "found": found, "filters": filters, "step": PAGE}
+    return {
+        "run": browsed.run,
+        "query": query,
+        "found": found,
+        "filters": filters,
+        "step": query.most,
+    }
 
 
 ROUTES = [

@@ -48,6 +48,7 @@
     while ((link = document.querySelector("[data-search-on]")) && rows.children.length < most) {
       link.hidden = true;
       const next = parsed(await get(link.href));
+      if (!rows.isConnected) return; // Another search has begun.
       rows.append(...next.querySelectorAll("#listed tbody tr"));
       link.parentNode.replaceWith(next.querySelector("#listed .v-pager"));
     }
@@ -87,8 +88,52 @@
     }
   }
 
+  /** Only the list is replaced, so that the controls stay under the pointer. */
+  let turn = 0;
+  async function narrow(form) {
+    const mine = ++turn, query = new URLSearchParams(new FormData(form));
+    const listed = parsed(await get(`${form.action}?${query}`)).getElementById("listed");
+    if (mine !== turn) return;
+    if (!listed) return form.submit(); // It waits for the statistics.
+    const section = form.closest("section");
+    section.style.minHeight = `${Math.max(0, innerHeight - section.getBoundingClientRect().top)}px`;
+    history.pushState(null, "", `?${query}`);
+    shown = location.search;
+    document.getElementById("listed").replaceWith(listed);
+    await searchOn(PAGE);
+  }
+
+  /** A browser does not wait for a request before it prints, unless the request blocks. */
+  let onScreen, folded = [];
+  function forPaper(on) {
+    const listed = document.getElementById("listed"), form = document.querySelector(".v-filters");
+    if (!listed || on === Boolean(onScreen)) return;
+    if (on) folded = [...document.querySelectorAll("#summary details:not([open])")];
+    for (const details of folded) details.open = on;
+    if (!on) {
+      listed.replaceWith(onScreen);
+      onScreen = undefined;
+      return;
+    }
+    onScreen = listed;
+    if (!listed.querySelector("[rel=prev], [rel=next]:not([data-search-on])")) return;
+    const request = new XMLHttpRequest();
+    request.open("GET", `${form.action}${location.search || "?"}&all=1`, false);
+    request.send();
+    listed.replaceWith(parsed(request.responseText).getElementById("listed") ?? listed);
+  }
+
+  let shown = location.search;
+  addEventListener("popstate", () => shown !== location.search && location.reload());
+  addEventListener("beforeprint", () => forPaper(true));
+  addEventListener("afterprint", () => forPaper(false));
+  matchMedia("print").onchange = ({ matches }) => forPaper(matches);
+  document.querySelector(".v-filters")?.addEventListener("submit", (event) => {
+    event.preventDefault();
+    narrow(event.target).catch(complain);
+  });
   for (const choice of document.querySelectorAll(".v-filters select")) {
-    choice.addEventListener("change", () => choice.form.submit());
+    choice.addEventListener("change", () => choice.form.requestSubmit());
   }
   document.addEventListener("click", (event) => {
     if (!event.target.matches("[data-search-on]")) return;
