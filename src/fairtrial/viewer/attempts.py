@@ -160,9 +160,11 @@ def _pane(browsed: BrowsedRun, listed: Listed, words: Sequence[str]) -> dict[str
         _Made(path, len(each.data), _kind_of(each))
         for path, each in islice(files.items(), _MOST_FILES)
     ]
+    # The list of files shows these better than a diff does.
+    not_text = {f"{each.path}: new" for each in made if each.kind in ("image", "other")}
     return {
         "listed": listed,
-        "sections": browsed.sections(opened),
+        "sections": [each for each in browsed.sections(opened) if each.title not in not_text],
         "files": made,
         "more_files": len(files) - len(made),
         "passages": list(passages(browsed.text_of(listed), words)) if words else [],

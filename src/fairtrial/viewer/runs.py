@@ -18,7 +18,8 @@ from fairtrial.viewer.summaries import LISTS, Summary, summary_of
 
 _RUNS_A_PAGE = 25
 _COUNTING_SECONDS = 0.15
-"""The runs that are not counted by then are counted once the page is open."""
+_MOST_COUNTED = 20_000
+"""A run that comes after that time, or has more cells, is counted once the page is open."""
 
 
 def revision(request: Request) -> Response:
@@ -37,6 +38,8 @@ def runs(request: Request) -> Response:
         shown, counted = heads[skip : skip + _RUNS_A_PAGE], {}
         deadline = time.monotonic() + _COUNTING_SECONDS
         for head in shown:
+            if store.listing.count(head.number, ()) > _MOST_COUNTED:
+                break
             counted[head.number] = progress_of(store, store.run_numbered(head.number))
             if time.monotonic() > deadline:
                 break
