@@ -323,7 +323,11 @@ class Grader:
             key = key_of(key, case.task.good)
         if check.reads_transcript or check.asks_judge:
             key = key_of(key, masker.masked(case.submission.transcript))
-        with self._judging() if check.asks_judge else nullcontext(), self._lock(key):
+        # Equal answers wait for the first, which may loop. One with a container or later steps
+        # keeps its place, so that `--jobs` still bounds those.
+        only_waits = check.runs_answer and not (case.task.step or case.submission.stay)
+        turn = self._lock.giving_way(key) if only_waits else self._lock(key)
+        with self._judging() if check.asks_judge else nullcontext(), turn:
             # The judge's answers are what is kept of a judged check, so that runs book them.
             is_late = bool(attempt and _lacks_its_container(case, attempt))
             anew = check.asks_judge or case.submission.stay or (self._fresh and not is_late)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from statistics import fmean
 
 from fairtrial import stats
 from fairtrial.core.outcome import Verdict
@@ -23,7 +22,7 @@ from fairtrial.reporting.ways_on import ways_on
 from fairtrial.stats.harm import RISK
 from fairtrial.stats.planning import more_tasks_needed, shared_alpha
 from fairtrial.stats.stopping import Order, Trial, trials_of
-from fairtrial.stats.stratified import lift_on_these
+from fairtrial.stats.stratified import each_group, gains_in, lift_on_these
 
 _Tries = tuple[Verdict, ...]
 Verdicts = Mapping[str, _Tries]
@@ -232,8 +231,7 @@ def _of_fixed_size(
     def both_scopes(metric: Metric) -> ScoreLift:
         ours, others = own.results[metric], theirs.results[metric]
         pairs = [[(ours[task], others[task]) for task in group] for group in groups]
-        means = [[fmean(a.values()) - fmean(b.values()) for a, b in group] for group in pairs]
-        like = _lift(stats.lift(means, alpha))
+        like = _lift(stats.lift(each_group(gains_in, pairs), alpha))
         return ScoreLift(like.lift, like.interval, like.verdict, _lift(lift_on_these(pairs, alpha)))
 
     rate = both_scopes("correct")

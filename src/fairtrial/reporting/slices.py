@@ -14,10 +14,8 @@ from fairtrial.reporting.model import Comparison, Lift, ScoreLift, Slice
 from fairtrial.reporting.slice_words import falls
 from fairtrial.reporting.tallies import Tally, grouped
 from fairtrial.stats.exact import Tail, shared_levels, shuffle_test
-from fairtrial.stats.stratified import Pair, by_repeat, lift_on_these
+from fairtrial.stats.stratified import Pair, Sums, each_group, gains_in, lift_on_these, summed
 
-_Group = tuple[int, tuple[float, ...], tuple[float, ...]]
-"""Its number of tasks, and the mean of each repeat in the arm and in the baseline."""
 _SCOPES: tuple[Scope, Scope] = ("these-tasks", "like-these")
 _WAYS = ("hurts", "helps")
 
@@ -47,8 +45,7 @@ class Sliced:
     ) -> None:
         """`looks` has, for each of `_WAYS`, the stops that its test must allow for."""
         self._own, self._theirs, self._looks = own, theirs, looks
-        self._known: dict[tuple[_Group, ...], _Measured] = {}
-        self._alone: dict[tuple[Metric, str], _Group] = {}
+        self._known: dict[tuple[Sums, ...], _Measured] = {}
         shared = own.shares.keys() & theirs.shares.keys()
         partial = scored and any(t.results["score"] != t.results["correct"] for t in (own, theirs))
         self._tasks = {
@@ -103,29 +100,18 @@ class Sliced:
             self._own.plan.tasks,
         )
         groups = grouped(tasks, lambda task: infos[task].group).values()
-
-        def summed(group: Sequence[str]) -> _Group:
-            own, theirs = (by_repeat([side[task] for task in group]) for side in (ours, others))
-            return len(group), own, theirs
-
-        def remembered(group: Sequence[str]) -> _Group:
-            if len(group) > 1:
-                return summed(group)
-            if (key := (metric, group[0])) not in self._alone:
-                self._alone[key] = summed(group)
-            return self._alone[key]
-
-        pattern = tuple(sorted(map(remembered, groups)))
+        pairs = [[(ours[task], others[task]) for task in group] for group in groups]
+        pattern = tuple(sorted(each_group(summed, pairs)))
         if pattern not in self._known:
-            pairs = [[(ours[task], others[task]) for task in group] for group in groups]
             self._known[pattern] = _measured(pattern, pairs, self._looks)
         return self._known[pattern]
 
 
 def _measured(
-    groups: Sequence[_Group], pairs: Sequence[Sequence[Pair]], looks: Sequence[int]
+    groups: Sequence[Sums], pairs: Sequence[Sequence[Pair]], looks: Sequence[int]
 ) -> _Measured:
-    means = [(size, fmean(own), fmean(theirs)) for size, own, theirs in groups]
+    mean = cache(fmean)
+    means = [(size, mean(own), mean(theirs)) for size, own, theirs in groups]
     tasks = sum(size for size, _, _ in means)
     these = like = shuffle_test(group[1:] for group in groups)
     if any(len(own) + len(theirs) > 2 for _, own, theirs in groups):
@@ -135,9 +121,7 @@ def _measured(
         after=sum(size * own for size, own, _ in means) / tasks,
         estimates={
             "these-tasks": lift_on_these(pairs),
-            "like-these": stats.lift(
-                [[fmean(a.values()) - fmean(b.values()) for a, b in group] for group in pairs]
-            ),
+            "like-these": stats.lift(each_group(gains_in, pairs)),
         },
         tails={
             scope: tuple(map(Tail.after, tails, looks))

@@ -56,16 +56,19 @@ class Tally:
         return each_task(lambda own: own.count(Verdict.CORRECT) / len(own), self.verdicts)
 
     @cached_property
-    def results(self) -> dict[Metric, dict[str, dict[int, float]]]:
-        """Of the counted cells, by metric, task and repeat."""
-        correct: dict[str, dict[int, float]] = defaultdict(dict)
-        scores: dict[str, dict[int, float]] = defaultdict(dict)
+    def results(self) -> dict[Metric, dict[str, Mapping[int, float]]]:
+        """Of the counted cells, by metric, task and repeat. Equal tasks share one mapping."""
+        found: dict[str, list[tuple[int, bool, float]]] = defaultdict(list)
         for cell in self.cells:
             if (graded := cell.graded) and graded.outcome.verdict is not Verdict.EXCLUDED:
                 task, _, repeat = cell.slot
-                correct[task][repeat] = float(graded.outcome.verdict is Verdict.CORRECT)
-                scores[task][repeat] = graded.score
-        return {"correct": dict(correct), "score": dict(scores)}
+                is_correct = graded.outcome.verdict is Verdict.CORRECT
+                found[task].append((repeat, is_correct, graded.score))
+        each = dict(zip(found, map(tuple, found.values()), strict=True))
+        return {
+            "correct": each_task(lambda own: {n: float(right) for n, right, _ in own}, each),
+            "score": each_task(lambda own: {n: score for n, _, score in own}, each),
+        }
 
     @cached_property
     def rate(self) -> tuple[float | None, Interval | None]:

@@ -72,13 +72,21 @@ _Kinds = Counter[tuple[int, tuple[int, ...]]]
 
 def _in_steps(strata: Iterable[Stratum]) -> tuple[int, _Kinds]:
     """The arm's sum, and what it was drawn from. A stratum that never varies says nothing."""
-    pools = [(len(own), (*own, *theirs)) for own, theirs in strata]
-    varied = [(n, pool, min(pool)) for n, pool in pools if max(pool) - min(pool) > 1e-9]
-    step = max((max(pool) - least for _, pool, least in varied), default=1) / _STEPS
-    whole = [(n, [round((value - least) / step) for value in pool]) for n, pool, least in varied]
-    unit = gcd(*(value for _, pool in whole for value in pool)) or 1
-    kinds = Counter((n, tuple(sorted(v // unit for v in pool))) for n, pool in whole if any(pool))
-    return sum(sum(pool[:n]) for n, pool in whole) // unit, kinds
+    pools = Counter((len(own), (*own, *theirs)) for own, theirs in strata)
+    varied = [(n, pool) for n, pool in pools if max(pool) - min(pool) > 1e-9]
+    step = max((max(pool) - min(pool) for _, pool in varied), default=1) / _STEPS
+    whole = {(n, pool): _above_least(pool, step) for n, pool in varied}
+    unit = gcd(*(value for steps in whole.values() for value in steps)) or 1
+    kinds: _Kinds = Counter()
+    for (n, pool), steps in whole.items():
+        if any(steps):
+            kinds[n, tuple(sorted(value // unit for value in steps))] += pools[n, pool]
+    return sum(sum(steps[: key[0]]) * pools[key] for key, steps in whole.items()) // unit, kinds
+
+
+def _above_least(pool: Sequence[float], step: float) -> list[int]:
+    least = min(pool)
+    return [round((value - least) / step) for value in pool]
 
 
 def _sums(drawn: int, pool: Sequence[int], bits: int) -> int:

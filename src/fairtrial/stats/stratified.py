@@ -7,11 +7,12 @@ that this test does not reject once the arm's results are shifted by it.
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import fsum, sqrt
 from statistics import NormalDist
+from typing import TypeVar
 
 from fairtrial.stats.intervals import Estimate
 from fairtrial.stats.planning import LUCK, NEGLIGIBLE, roughly
@@ -20,6 +21,9 @@ Repeats = Mapping[int, float]
 """One arm's results on one task, each from 0 to 1, by repeat."""
 Pair = tuple[Repeats, Repeats]
 """The arm's and the baseline's."""
+Sums = tuple[int, tuple[float, ...], tuple[float, ...]]
+"""A group's number of tasks, and the mean of each repeat in the arm and in the baseline."""
+T = TypeVar("T")
 
 _HALVINGS = 40
 CORRECTION = 1 / 3
@@ -81,17 +85,42 @@ def by_repeat(tasks: Sequence[Repeats]) -> tuple[float, ...]:
     return tuple(sorted(round(centre + scale * (stray - drift), 12) for stray in strays.values()))
 
 
+def each_group(work: Callable[[Sequence[Pair]], T], groups: Iterable[Sequence[Pair]]) -> list[T]:
+    """Lone tasks that share their results' objects are worked out once. Most of a large run do."""
+    known: dict[tuple[int, int], tuple[T, Pair]] = {}  # Holding the pair keeps its ids its own.
+    found = []
+    for group in groups:
+        if len(group) != 1:
+            found.append(work(group))
+            continue
+        own, theirs = pair = group[0]
+        if (key := (id(own), id(theirs))) not in known:
+            known[key] = work(group), pair
+        found.append(known[key][0])
+    return found
+
+
+def summed(group: Sequence[Pair]) -> Sums:
+    own, theirs = map(by_repeat, zip(*group, strict=True))
+    return len(group), own, theirs
+
+
+def gains_in(group: Sequence[Pair]) -> list[float]:
+    return [_mean(own.values()) - _mean(theirs.values()) for own, theirs in group]
+
+
+def _strata(groups: Iterable[Sequence[Pair]]) -> dict[_Stratum, int]:
+    counts = Counter(each_group(summed, filter(None, groups)))
+    return {_Stratum(*sums): times for sums, times in counts.items()}
+
+
 class _Test:
     """Sums over the strata, so that trying a lift takes no longer for more tasks."""
 
     def __init__(self, groups: Iterable[Sequence[Pair]], alpha: float) -> None:
         if not 0 < alpha < 1:
             raise ValueError(f"alpha must be between 0 and 1, not {alpha}")
-        strata = Counter(
-            _Stratum(len(group), *map(by_repeat, zip(*group, strict=True)))
-            for group in groups
-            if group
-        )
+        strata = _strata(groups)
         if not strata:
             raise ValueError("an estimate needs at least one task")
         self._z = -NormalDist().inv_cdf(alpha / 2)
