@@ -38,6 +38,7 @@ class Retrier:
         log: list[str] = []
         paid: list[Usage] = []
         tries, attempt = 0, Attempt("")
+        fault: Fault | None
 
         def impatient() -> str | None:
             if cancelled():
