@@ -11,7 +11,7 @@ from itertools import count
 
 from fairtrial.arms.environment import users_secrets
 from fairtrial.core.attempt import Attempt
-from fairtrial.core.files import Changes
+from fairtrial.core.files import Files
 from fairtrial.core.masking import texts_in
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Cell, Graded, Run, Slot
@@ -86,7 +86,7 @@ class Opened:
     stored: StoredAttempt
 
     @property
-    def files(self) -> Changes:
+    def files(self) -> Files:
         attempt = self.stored.attempt
         made = {**attempt.changes, **attempt.traces.outside}
         return {path: file for path, file in made.items() if file and file.kind != "folder"}

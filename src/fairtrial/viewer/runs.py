@@ -127,8 +127,9 @@ def _query(request: Request, browsed: BrowsedRun, now: str) -> Query | None:
         raise HTTPException(400, f"There is no filter '{min(unknown)}'.")
     if not (listed := [kind for kind in only if kind in LISTS]):
         return query
-    drawn = _summary(request, browsed, now)
-    return drawn and replace(query, tasks=[drawn.tasks(kind, arm, baseline) for kind in listed])
+    if (drawn := _summary(request, browsed, now)) is None:
+        return None
+    return replace(query, tasks=[drawn.tasks(kind, arm, baseline) for kind in listed])
 
 
 def filters_of(request: Request) -> dict[str, Any]:
