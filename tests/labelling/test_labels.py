@@ -260,7 +260,8 @@ def test_the_audit_takes_labels_as_known_answers(project):
     def faults():
         audit = fairtrial.audit(project.load())
         found = [f for task in audit.tasks.values() for f in task.findings]
-        return {f.task: f for f in found if "labelled" in f.detail}, audit
+        held = [f for f in found if (f.task, f.code) == ("held", "rejects_good")]
+        return {f.task: f for f in found if "labelled" in f.detail or f in held}, audit
 
     found, audit = faults()
     assert {task: fault.code for task, fault in found.items()} == {
