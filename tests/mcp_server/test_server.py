@@ -230,6 +230,17 @@ async def test_a_fresh_run_whose_call_timed_out_is_paid_for_once(project, finish
 
 
 @pytest.mark.slow
+async def test_a_whole_run_does_not_take_the_answer_of_a_sample(project):
+    project.suite(tasks=[asking("t"), asking("u")], arms={"mine": {"command": "sleep 1; echo yes"}})
+    fresh = {"fresh": True, "working_directory": str(project.folder)}
+    async with Client(build_server()) as client:
+        await give_up(client, "run_suite", sample=1, **fresh)
+        assert "2 tasks, 2 dispatched" in " ".join(
+            (await ask(client, "run_suite", **fresh)).split()
+        )
+
+
+@pytest.mark.slow
 async def test_work_ends_with_the_server(project):
     project.suite(tasks=[asking("t")], arms={"mine": {"command": "sleep 600"}})
     async with Client(build_server()) as client:

@@ -229,11 +229,8 @@ class SuiteTools:
             return texts.gated_text(api.run(suite, options, call), gates, format, suite.path)
 
         chosen = (suite_path, working_directory, name, arms, tasks, skills, agent, model, format)
-        key = (
-            None
-            if dry_run
-            else (*chosen, since, fresh, retry_failed, proven, scope, metric, require, margin)
-        )
+        how = (sample, since, fresh, retry_failed, proven, scope, metric, require, margin)
+        key = None if dry_run else (*chosen, *how)
         pays_again = not dry_run and (fresh or retry_failed)
         return await self.calls.answer(context, "run", work, key=key, pays_again=pays_again)
 
