@@ -30,8 +30,8 @@ _JSON = (
     r'\{ "schema_version": "ATIF-v[\d.]+", "session_id": "[0-9a-f]{16}-\d+",',
     r'\[ \{ "number": \d+, "name": STRING, "status": STRING, "stop_reason":',
     r'\{ "type": "config", "name": STRING, "arm": STRING, "repo_ids":',
-    r'\{ "arm": STRING, "dimensions": \{',
-    r'\{ (?:"gained": \w+, )?"skill": STRING, "arm": STRING, "(?:run|seen_tasks)":',
+    r'\{ "arm": STRING, (?:"scope": STRING, "metric": STRING, )?"dimensions": \{',
+    r'\{ (?:"gained": \w+, )?"skill": STRING, "arm": STRING, "(?:run|scope|seen_tasks)":',
 )
 _TEXT = (
     rf"{_HEADLINE}Run [^`]{{1,400}}?: [\d,]+ tasks?, [\d,]+ dispatched, [\d,]+ reused,",
@@ -47,10 +47,13 @@ _TEXT = (
     r"# name started status cells reused correct\n",
     rf"{_NAME}, arm {_NAME}, repeat \d+: (?:\w+ \(\w+\)|not graded yet)\n",
     r"# Learnings from [^\n]++\n\nStarted \d{4}-\d\d-\d\dT[\d:]+Z; \w+",
-    rf"{_NAME} on arm {_NAME}: [\d.]+% correct on [\d,]+ dev tasks?\. What each section adds",
-    rf"Improved {_NAME} on arm {_NAME}: the gain survives noise\.",
+    rf"{_NAME} on arm {_NAME}: (?:[\d.]+% correct|a score of [\d.]+%) on [\d,]+ dev tasks?\."
+    r" What each section adds",
+    rf"Improved {_NAME} on arm {_NAME}: the gain (?:in (?:score|the rate correct) )?survives noise",
+    rf"Improved the description of {_NAME} on arm {_NAME}: the agent chooses rightly",
     rf"Nothing was gained for {_NAME}, and no folder was written:",
-    rf"{_NAME}, [\d,]+ tasks?: {_NAME} (?:wins|leads,|takes a tie,)[^`]{{1,600}}? correct 95%",
+    rf"{_NAME}, [\d,]+ tasks?: {_NAME} (?:wins|leads,|takes a tie,)[^`]{{1,600}}?"
+    r" (?:correct|score) 95%",
     r"(?:ok|PROBLEM) sandbox: ",
     rf"{_ASIDE}[\d,]+ (?:cell|task)s?: [\d,]+ reused, [\d,]+ to (?:dispatch|audit)\n",
 )
