@@ -103,6 +103,7 @@ def test_a_step_is_proven_after_the_good_answers_before_it(project):
         ([step("one"), step("one")], "duplicate task id 's/one'"),
         ([step("one", arm="b")], "unknown arm 'b'"),
         ([step("one", setup="true")], "give it to the scenario"),
+        ([step("one", repo_setup="true")], "give it to the scenario"),
         ([], "'steps' is empty"),
     ],
 )

@@ -12,7 +12,7 @@ from fairtrial.suite.schema import StepSettings, TaskSettings
 OF_A_STEP = ("prompt", "turns", "good", "bad")
 OF_THE_SCENARIO = (
     *("workspace", "include_secrets", "setup", "image", "container", "scaffold", "split", "group"),
-    *("repos", "base_commit", "steps"),
+    *("repos", "base_commit", "repo_setup", "steps"),
 )
 
 
