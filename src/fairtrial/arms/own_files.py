@@ -11,7 +11,7 @@ from fairtrial.arms.prompts import PromptFile
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import Changes, File, in_git, saved_text
 from fairtrial.suite.reading import read_file, read_folder, refuse, shown
-from fairtrial.suite.revisions import Revision, as_of
+from fairtrial.suite.revisions import as_of
 from fairtrial.suite.secret_files import is_secret
 from fairtrial.suite.settings import Place, WorkspacePath
 
@@ -61,21 +61,13 @@ def read_own_files(written: Mapping[str, str | FileSource | None], place: Place)
             found |= _read(path, source.path, Privacy(place.private))
         else:
             with as_of(source.rev, place.folder, place.private) as revision:
-                if (copy := copy_then(source.path, revision)) is None:
+                if (copy := revision.copy_under_any_name(source.path)) is None:
                     raise InputError(Problem(f"git has no {shown(source.path)} at '{source.rev}'"))
                 found |= _read(path, copy, Privacy([*place.private, *revision.private_copies()]))
     for path in found:
         if above := next((each for each in Path(path).parents if found.get(str(each))), None):
             raise InputError(Problem(f"files: '{above}' is a file, so it cannot hold '{path}'"))
     return found
-
-
-def copy_then(path: Path, revision: Revision) -> Path | None:
-    """A file that has been renamed is followed."""
-    copy = revision.copy_of(path)
-    if copy is None and (moved := revision.former_path(path)):
-        return revision.copy_of(moved)
-    return copy
 
 
 def _read(path: str, source: Path, privacy: Privacy) -> dict[str, File]:

@@ -125,7 +125,5 @@ class Prompts:
 def text_as_of(path: Path, rev: str, place: Place) -> str | None:
     """None if there was no such file. One that has been renamed is followed."""
     with as_of(rev, place.folder, place.private) as revision:
-        copy = revision.copy_of(path)
-        if copy is None and (moved := revision.former_path(path)):
-            copy = revision.copy_of(moved)
+        copy = revision.copy_under_any_name(path)
         return read_typed(copy)[0] if copy and copy.is_file() else None

@@ -11,6 +11,7 @@ from fairtrial.cli.output import say, suite_arguments
 from fairtrial.core.errors import FairtrialError, suggestion
 
 if TYPE_CHECKING:
+    from fairtrial.suite.loader import Suite
     from fairtrial.suite.starter.prompts import PromptTrial
 
 _AGENTS = ("claude-code", "codex", "opencode", "gemini")
@@ -72,7 +73,6 @@ def init(
 
 
 def _init_prompt(trial: "PromptTrial", suite: Path, model: str | None, url: str | None) -> None:
-    from fairtrial import api
     from fairtrial.reporting.layout import counted, printable
 
     if url and model and "/" not in model:
@@ -81,12 +81,7 @@ def _init_prompt(trial: "PromptTrial", suite: Path, model: str | None, url: str 
     if not (model := model or next(usual, None)):
         cause = "which model should answer? Give --model PROVIDER/NAME, such as openai/gpt-4o-mini"
         raise FairtrialError(cause)
-    _create(suite, trial.suite(suite.parent, model, url))
-    try:
-        loaded = api.load(suite)
-    except FairtrialError:
-        suite.unlink()  # or it would be in the way once the fault is mended
-        raise
+    loaded = _create_and_load(suite, trial.suite(suite.parent, model, url))
     for warning in [*trial.warnings(), *(notice.message for notice in loaded.notices)]:
         say(f"warning: {warning}")
     where, rows = suite_arguments(None if suite == _SUITE else suite, None), len(loaded.tasks)
@@ -129,7 +124,6 @@ Next:
 
 def _init_harbor(path: Path, suite: Path, agent: str | None, model: str | None) -> bool:
     """False, with nothing written, unless it is a Harbor task or a folder of them."""
-    from fairtrial import api
     from fairtrial.reporting.layout import counted, printable
     from fairtrial.suite.importers.harbor import task_folders
     from fairtrial.suite.starter.harbor import brings_skills, harbor_suite
@@ -137,12 +131,7 @@ def _init_harbor(path: Path, suite: Path, agent: str | None, model: str | None) 
     if (path / "SKILL.md").exists() or not task_folders(path):
         return False
     agent, model, sign_in = _chosen_agent(agent, model)
-    _create(suite, harbor_suite(path, suite.parent, agent, model, sign_in))
-    try:
-        loaded = api.load(suite)
-    except FairtrialError:
-        suite.unlink()  # or it would be in the way once the fault is mended
-        raise
+    loaded = _create_and_load(suite, harbor_suite(path, suite.parent, agent, model, sign_in))
     for notice in loaded.notices:
         say(f"warning: {notice.message}")
     where = suite_arguments(None if suite == _SUITE else suite, None)
@@ -299,6 +288,17 @@ def _count_evals(skill: Path, *, needed: bool = True) -> int:
         if needed or notice.code == "unreadable_task":
             say(f"warning: {notice.message}")
     return len(tasks)
+
+
+def _create_and_load(suite: Path, text: str) -> "Suite":
+    from fairtrial import api
+
+    _create(suite, text)
+    try:
+        return api.load(suite)
+    except FairtrialError:
+        suite.unlink()  # or it would be in the way once the fault is mended
+        raise
 
 
 def _create(path: Path, text: str) -> None:

@@ -1,1 +1,1 @@
-"""Frozen types, the four extension Protocols and the outcome table. Nothing here does I/O."""
+"""Frozen types, the four extension Protocols, and small functions that every layer shares."""

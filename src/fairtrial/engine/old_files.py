@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from fairtrial.arms.own_files import FileSource, OwnFiles, copy_then
+from fairtrial.arms.own_files import FileSource, OwnFiles
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.engine.old_prompts import OldPrompts
 from fairtrial.suite.revisions import as_of
@@ -35,7 +35,7 @@ def add_files_then(
     for path, source in sources.items():
         if isinstance(source, FileSource) and source.rev is None:
             with as_of(rev, place.folder, place.private) as revision:
-                if copy_then(source.path, revision):
+                if revision.copy_under_any_name(source.path):
                     then[path] = source.model_copy(update={"rev": rev})
                 else:
                     old.new_files.append(source.path)

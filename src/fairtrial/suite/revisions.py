@@ -64,6 +64,13 @@ class Revision:
                     return found
         return self._commit_for(_real(path)).copy_of(_real(path))
 
+    def copy_under_any_name(self, path: Path) -> Path | None:
+        """As `copy_of`, but a file that has been renamed is followed."""
+        copy = self.copy_of(path)
+        if copy is None and (moved := self.former_path(path)):
+            return self.copy_of(moved)
+        return copy
+
     def former_path(self, file: Path) -> Path | None:
         """Where a file was that has been moved since, whether or not the move is committed."""
         file = _real(file)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.files import File
+from fairtrial.core.files import File, encode
 from fairtrial.core.keys import key_of
 from fairtrial.core.protocols import Check
 from fairtrial.core.task import Scaffold, Start
@@ -135,10 +135,7 @@ class ScaffoldReader:
         return None
 
     def _scaffold(self, settings: ScaffoldSettings, spot: Spot, place: Place) -> Scaffold:
-        written = {
-            path: File(File.of(text).data, "executable" if text.startswith("#!") else "file")
-            for path, text in settings.files.items()
-        }
+        written = {path: File.runnable(encode(text)) for path, text in settings.files.items()}
         start = Start(written, _script(settings.setup))
         if folder := settings.path:
             if not folder.is_dir():
