@@ -98,3 +98,13 @@ def test_a_fault_that_only_the_audit_finds_counts_in_later_runs(project):
     assert project.run()["proof"]["proven"] == 1
     fairtrial.audit(project.load())
     assert {fault["code"] for fault in project.run()["proof"]["faults"]} == {"accepts_cheat"}
+
+
+def test_why_a_holdout_task_could_not_be_proven_is_withheld(project):
+    def warning(*tasks):
+        project.suite(arms=ARMS, tasks=list(tasks))
+        return next(w["message"] for w in project.run()["warnings"] if w["code"] == "proof_not_run")
+
+    held = asking("held", good=["yes"], setup="echo PRIVATE; exit 3", split="holdout")
+    assert warning(held).endswith("held out; `fairtrial audit --show-holdout` says why")
+    assert warning(held, asking("dev", good=["yes"], setup="echo OPEN; exit 3")).endswith("OPEN")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from fairtrial.core.audit import AuditFinding, Code, ProofState, held_out, void_tasks
+from fairtrial.core.audit import HELD_OUT, AuditFinding, Code, ProofState, held_out, void_tasks
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.run import Notice, Plan
 from fairtrial.core.task import Task
@@ -154,6 +154,10 @@ def _fault_notices(faults: Sequence[AuditFinding]) -> Iterator[Notice]:
 
 
 def _not_run_notices(tasks: Sequence[Task], proofs: dict[str, Proof]) -> Iterator[Notice]:
-    if stuck := [task.id for task in tasks if proofs[task.id].not_run]:
-        message = f"the checks of {len(stuck)} task(s), such as '{stuck[0]}', could not be tested"
-        yield Notice("proof_not_run", f"{message}: {proofs[stuck[0]].not_run[0]}")
+    if stuck := [task for task in tasks if proofs[task.id].not_run]:
+        first = min(stuck, key=lambda task: task.split == "holdout")
+        cause = proofs[first.id].not_run[0]
+        if first.split == "holdout":  # A check's error may quote the good answer.
+            cause = f"{HELD_OUT}; `fairtrial audit --show-holdout` says why"
+        message = f"the checks of {len(stuck)} task(s), such as '{first.id}', could not be tested"
+        yield Notice("proof_not_run", f"{message}: {cause}")

@@ -48,7 +48,8 @@ def write_snapshot(
     with closing(open_sandbox("auto" if builds else "none", suite.private)) as sandbox:
         start = Workspaces(suite.store, sandbox).start(given.start)
         changes = left_by(replace(task, input=given), attempts[0].attempt, Tree.of(start, sandbox))
-        _write_all(start.with_changes(changes), sandbox, folder)
+        # An image's other changes have absolute paths, which here would be this machine's.
+        _write_all(start.with_changes(changes).without_image(), sandbox, folder)
 
 
 def _write_all(workspace: Workspace, sandbox: Sandbox, folder: Path) -> None:
