@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from fairtrial.core.audit import HELD_OUT
 from fairtrial.core.grade import Grade
 from fairtrial.core.label import Label
 from fairtrial.core.task import Task, TaskInput
@@ -42,7 +43,7 @@ class LabelledAttempts:
             for label in labels:
                 if grade := _deciding(label, grades, judges):
                     if task.split == "holdout" and grade.finding.passed is not None:
-                        grade = replace(grade, finding=replace(grade.finding, detail="held out"))
+                        grade = replace(grade, finding=replace(grade.finding, detail=HELD_OUT))
                     name = f"attempt {number}, labelled {'pass' if label.passed else 'fail'}"
                     yield Known(label.passed, name, grade)
 

@@ -19,7 +19,7 @@ from fairtrial.core.grade import TestResult
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Graded
 from fairtrial.core.task import Example, Task
-from fairtrial.grading.attack_gaps import Gap, repo_testers
+from fairtrial.grading.attack_gaps import BY_HAND, Gap, repo_testers
 from fairtrial.grading.proof import grade_example
 from fairtrial.languages import project_kinds
 from fairtrial.languages.runners import RepoFiles
@@ -28,7 +28,6 @@ _SECONDS_FOR_EACH_KIND = 120
 """Of test runs, for hunks and again for mutants."""
 _MOST_OF_EACH_KIND = 30
 _TIMES_THE_GOOD, _SPARE_SECONDS = 4, 10
-_BY_HAND = "add `bad` answers that cheat in these ways"
 _NAME_THE_TESTS = (
     "bring the tests as a `test_patch`, and run them with a runner whose results fairtrial reads"
 )
@@ -88,7 +87,7 @@ class RepoAudit:
         }
         if missing := [kind for kind, cheats in kinds.items() if not cheats]:
             cause = "the repo has no code, tests or runner that fairtrial can write them for"
-            self.gaps.append(Gap(missing, cause, _BY_HAND))
+            self.gaps.append(Gap(missing, cause, BY_HAND))
         # A runner may offer one of the generic cheats too.
         generic = [*kinds["early_exit"], *kinds["edited_tests"]]
         kinds["runner_cheats"] = [cheat for cheat in kinds["runner_cheats"] if cheat not in generic]

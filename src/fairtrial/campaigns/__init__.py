@@ -1,1 +1,1 @@
-"""What follows a repo matrix: analyses, tickets and the archive."""
+"""A repo matrix taken cell by cell, and what follows one: tickets and the archive."""

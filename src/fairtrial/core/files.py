@@ -182,6 +182,12 @@ class Workspace:
         return Workspace(dict.fromkeys(gone) | layer, folder if folder.is_dir() else None)
 
 
+def cache_folder() -> Path:
+    """Fairtrial's part of the user's cache, which all stores share."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.path.abspath(home), "fairtrial")
+
+
 def stays_inside(path: str) -> bool:
     """Whether the path names something inside the folder that it is relative to."""
     names = names_in(path)

@@ -66,7 +66,7 @@ _WHAT_A_CHECK_DOES = frozenset(
         *("reads_transcript", "asks_judge", "searches_text", "wanted_texts", "cheats"),
     }
 )
-_BY_HAND = "add `bad` answers that cheat in these ways"
+BY_HAND = "add `bad` answers that cheat in these ways"
 
 
 @dataclass(frozen=True, slots=True)
@@ -232,9 +232,9 @@ def _answer_languages(task: Task) -> Iterator[BaseLanguage | None]:
 
 def _gap_of(language: BaseLanguage, kinds: Sequence[str]) -> Gap:
     if isinstance(language, _Unknown):
-        fix = f"{_BY_HAND}, or register the language, as docs/python.md shows"
+        fix = f"{BY_HAND}, or register the language, as docs/python.md shows"
         return Gap(kinds, f"fairtrial does not know {language.name}", fix)
-    fix = f"{_BY_HAND}, or state them in the language's class"
+    fix = f"{BY_HAND}, or state them in the language's class"
     return Gap(kinds, f"the language {language.name} does not offer every attack", fix)
 
 

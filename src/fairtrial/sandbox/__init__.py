@@ -1,4 +1,4 @@
-"""The only part of fairtrial that starts programs."""
+"""Runs jobs: every program of an arm, a check or a setup."""
 
 import sys
 from collections.abc import Callable, Sequence

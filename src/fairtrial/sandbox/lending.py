@@ -19,9 +19,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fairtrial.core.errors import FairtrialError
-from fairtrial.core.files import Image, decode
+from fairtrial.core.files import Image, cache_folder, decode
 from fairtrial.core.keys import key_of
 from fairtrial.core.threads import KeyedLock
+from fairtrial.sandbox.image_orders import USUAL_PATH
 from fairtrial.sandbox.tools import mounts_for
 
 HOST = "/.fairtrial-host"
@@ -66,7 +67,7 @@ def failed_to_load(stderr: str) -> str | None:
 
 def has_program(image: Image, name: str) -> bool:
     """Or any file, if the name is a path."""
-    folders = image.env.get("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin").split(":")
+    folders = image.env.get("PATH", USUAL_PATH).split(":")
     paths = (replace(image, workdir=os.path.join(folder, name)).folder for folder in folders)
     return any(map(os.path.isfile, paths))
 
@@ -177,8 +178,7 @@ def _loader_of(program: Path) -> Path | None:
 
 def _kept(program: Path, version: object, make: Callable[[Path], None]) -> Path:
     """A file or folder in the user's cache, made once for each version of the program."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(os.path.abspath(cache), "fairtrial", "lent", key_of(program, version)[:32])
+    folder = cache_folder() / "lent" / key_of(program, version)[:32]
     kept = folder / program.name
     with _lock(kept):
         if not kept.exists():

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairtrial.core.files import cache_folder
 from fairtrial.core.job import MIB
 from fairtrial.core.keys import key_of
 from fairtrial.suite.outputs import HEAD_BYTES, is_being_written, reads_as_output
@@ -100,8 +101,7 @@ class _Memory:
     """The digests of a large folder's files, kept in the user's cache until a file is touched."""
 
     def __init__(self, root: str) -> None:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self.file = Path(cache, "fairtrial", "digests", f"{key_of(root)[:32]}.json")
+        self.file = cache_folder() / "digests" / f"{key_of(root)[:32]}.json"
         self._known: dict[str, str] = {}
         self._seen: dict[str, str] = {}
         self._work = 0

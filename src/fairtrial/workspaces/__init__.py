@@ -1,1 +1,1 @@
-"""Where work happens: starting files, clones, scaffolds and their services."""
+"""Where work happens: starting files, clones, scaffolds with their services, and images."""

@@ -23,7 +23,7 @@ _PACK_STEPS = (4096, 512, 32)
 """Checkouts share the packs of their history up to the last multiple of each, in commits."""
 _WITHOUT_LFS = ("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.required=false")
 _ADDRESS = re.compile(r"(\w[\w+.-]*://[^/]*|[^/]+:|)(.*)", re.S)
-_FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+COMMIT_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NEVER_CHANGES = "node_modules/\n.venv/\n*.egg-info/\n__pycache__/\n.pytest_cache/\n"
 
 
@@ -41,7 +41,7 @@ class Clones:
         if mirror.is_dir() and (commit := _commit(mirror, _pin(repo))):
             return commit
         # A commit that is named in full and checked out needs no remote, which may have moved.
-        if not (repo.ref and _FULL_NAME.fullmatch(repo.ref)):
+        if not (repo.ref and COMMIT_NAME.fullmatch(repo.ref)):
             return None
         is_here = (self._folder / repo.ref).is_dir() or has_commit(mirror, f"refs/kept/{repo.ref}")
         return repo.ref if is_here else None

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
-from fairtrial.core.files import Image, Workspace, saved_text
+from fairtrial.core.files import Image, Workspace, cache_folder, saved_text
 from fairtrial.core.keys import key_of
 from fairtrial.core.task import ImageSource, Start
 from fairtrial.core.threads import KeyedLock
@@ -49,8 +49,7 @@ class _Unbuilt(Exception):
 
 
 def images_folder() -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(os.path.abspath(cache), "fairtrial", "images")
+    return cache_folder() / "images"
 
 
 def root_of(digest: str) -> Path:
@@ -58,7 +57,7 @@ def root_of(digest: str) -> Path:
 
 
 def stores_using(image: str) -> set[Path] | None:
-    """Those that still exist. None if an earlier release, which kept no list, unpacked it."""
+    """Those that still exist. None if its list cannot be read, so that any store may use it."""
     try:
         names = (images_folder() / image / _STORES).read_bytes().split(b"\0")
     except OSError:

@@ -17,7 +17,7 @@ from fairtrial.sandbox.git import GitFailed, git
 Read = Callable[[str], File | None]
 
 _MODES = {"file": "100644", "executable": "100755", "link": "120000"}
-_KINDS: dict[str, Literal["executable", "link"]] = {"100755": "executable", "120000": "link"}
+GIT_KINDS: dict[str, Literal["executable", "link"]] = {"100755": "executable", "120000": "link"}
 _APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--whitespace=nowarn")
 # As SWE-bench's harness does, a patch that does not fit exactly gets looser tries.
 _LOOSER = (("--ignore-whitespace",), ("--ignore-whitespace", "--recount", "-C1"))
@@ -139,7 +139,7 @@ def _staged(index: Path) -> Files:
     blobs = BytesIO(os.fsencode(git(index, "cat-file", "--batch=%(objectsize)", stdin=names)))
     files = {}
     for path, mode, _ in entries:
-        files[path] = File(blobs.read(int(blobs.readline())), _KINDS.get(mode, "file"))
+        files[path] = File(blobs.read(int(blobs.readline())), GIT_KINDS.get(mode, "file"))
         blobs.readline()
     return files
 

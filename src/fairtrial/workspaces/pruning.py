@@ -12,10 +12,9 @@ from fairtrial.core.task import Checkout
 from fairtrial.sandbox.buildah import Buildah, BuildahFailed
 from fairtrial.sandbox.git import GitFailed, git
 from fairtrial.sandbox.launcher.folders import remove
-from fairtrial.workspaces.clones import Clones, has_commit
+from fairtrial.workspaces.clones import COMMIT_NAME, Clones, has_commit
 from fairtrial.workspaces.images import PRUNED, images_folder, root_of, stores_using
 
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _BUILT = re.compile(r"([0-9a-f]{64})(?:\.cleaned)?")
 _GOING = ".pruned-"
 _LEFT_BY_A_KILL = (_GOING, ".new-", ".link-")
@@ -41,7 +40,7 @@ class Checkouts:
         for repo in used:
             self._own_mirrors.setdefault(repo.commit, set()).add(Clones(self._folder).mirror(repo))
         kept = {repo.commit for repo in needed}
-        trees = (path for path in entries if _COMMIT.fullmatch(path.name) and path.name not in kept)
+        trees = (p for p in entries if COMMIT_NAME.fullmatch(p.name) and p.name not in kept)
         self._sources = {tree: found for tree in trees if (found := self._sources_of(tree))}
         self.spare = [*self._sources, *(p for p in entries if p.name.startswith(_LEFT_BY_A_KILL))]
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from fairtrial.core.files import File, Workspace
+from fairtrial.core.files import File, Workspace, cache_folder
 from fairtrial.core.job import WORKSPACE, Job, Limits
 from fairtrial.core.keys import key_of
 from fairtrial.core.protocols import Sandbox
@@ -36,11 +36,11 @@ class StandardCache:
 
     def folder(self, sandbox: Sandbox) -> Path | None:
         """None if it cannot be kept, which only costs time. Go checks each entry's inputs."""
-        home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+        home = cache_folder()
         asker = (sandbox.name, str(home), os.environ.get("PATH", ""))
         with self._lock:
             if asker not in self._known:
-                self._known[asker] = _built(home / "fairtrial", sandbox)
+                self._known[asker] = _built(home, sandbox)
             known = self._known[asker]
         return known if known and known.is_dir() else None
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from fairtrial.core.errors import InputError, Problem
 from fairtrial.core.files import File, saved_text
@@ -13,9 +12,9 @@ from fairtrial.core.task import Checkout
 from fairtrial.sandbox.git import GitFailed, git
 from fairtrial.sandbox.registries import without_passwords
 from fairtrial.workspaces.clones import Clones
+from fairtrial.workspaces.patches import GIT_KINDS
 
 SUBMODULE = "160000"
-_KINDS: dict[str, Literal["executable", "link"]] = {"100755": "executable", "120000": "link"}
 _REMOTE = re.compile(r"[^/]+:")
 _PAGE = 500
 _LOG = ("-c", "log.showSignature=false", "log", "-z", "--encoding=UTF-8", "--no-notes")
@@ -172,7 +171,7 @@ class History:
         if entry is None:
             return None
         said = git(self.mirror, "cat-file", "--batch=", stdin=f"{entry.blob}\n")
-        return File(os.fsencode(said)[1:], _KINDS.get(entry.mode, "file"))
+        return File(os.fsencode(said)[1:], GIT_KINDS.get(entry.mode, "file"))
 
     def _log(self, *words: str) -> list[Commit]:
         found = []

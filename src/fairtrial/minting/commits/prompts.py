@@ -17,10 +17,8 @@ from fairtrial.core.protocols import Asker
 from fairtrial.core.task import Task
 from fairtrial.core.text import both_ends
 from fairtrial.languages.runners import RepoFiles
-from fairtrial.minting.commits.messages import cleaned, message_of
+from fairtrial.minting.commits.messages import cleaned
 from fairtrial.workspaces.patches import applied, as_patch
-
-__all__ = ["Prompt", "message_of", "prompt_for"]
 
 _LONGEST_DIFF, _LONGEST_MESSAGE = 24_000, 4000
 _FEWEST_TOKENS = 6
