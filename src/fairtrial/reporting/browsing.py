@@ -5,8 +5,9 @@ Of a holdout task a list gives, and a search reads, only the name, the tags and 
 
 import re
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import count
 
 from fairtrial.arms.environment import users_secrets
@@ -15,6 +16,7 @@ from fairtrial.core.files import Files
 from fairtrial.core.masking import texts_in
 from fairtrial.core.outcome import Outcome, Verdict
 from fairtrial.core.run import Cell, Graded, Run, Slot
+from fairtrial.reporting.arms import shown_tags
 from fairtrial.reporting.attempts import attempt_json
 from fairtrial.reporting.exposure import record_look
 from fairtrial.reporting.html.explorer import Section, sections_of
@@ -162,10 +164,13 @@ class BrowsedRun:
             [each for each in Outcome if word in (each, each.verdict)],
         )
 
+    @cached_property
+    def _tags(self) -> Mapping[str, Mapping[str, Sequence[str]]]:
+        return shown_tags(self.run.plan)
+
     def _names_of(self, task: str) -> str:
-        info = self.run.plan.tasks[task]
-        tags = [f"{tag}:{value}" for tag, values in info.tags.items() for value in values]
-        return " ".join([task, *tags, *["holdout"] * (info.split == "holdout")]).lower()
+        tags = [f"{tag}:{value}" for tag, values in self._tags[task].items() for value in values]
+        return " ".join([task, *tags, *["holdout"] * self.is_held(task)]).lower()
 
     def _row(self, listed: Listed, passage: str | None = None) -> Row:
         detail, findings = self._listing.rulings(self.run.number, listed.slot, evidence=False)
