@@ -80,6 +80,9 @@ class Choice(BaseCheck):
             return self.value
         return next(filter(self._is_wanted, self.options))
 
+    def stands_if_cut(self, finding: Finding) -> bool:
+        return False  # The final answer may have been in what was cut.
+
     def searches_text(self) -> bool:
         return False
 

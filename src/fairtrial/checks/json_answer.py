@@ -105,6 +105,9 @@ class Json(BaseCheck):
         parts = len(fields) + (len(right) == len(fields) and not finding.passed)
         return replace(finding, score=len(right) / parts, right_fields=right)
 
+    def stands_if_cut(self, finding: Finding) -> bool:
+        return False  # The cut itself breaks a long value.
+
     def searches_text(self) -> bool:
         return False
 
