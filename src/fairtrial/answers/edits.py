@@ -8,7 +8,7 @@ from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 
 from fairtrial.answers.edit_formats import Edit, Edits, find_edits
-from fairtrial.answers.fences import fenced_blocks, has_fence, plain_lines
+from fairtrial.answers.fences import fenced_blocks, has_fence, line_set, plain_lines
 from fairtrial.answers.files import PROSE_EXTENSIONS, extract_files
 from fairtrial.answers.patching import Budget, CannotApply, Text, TooMuchWork, patched
 from fairtrial.core.files import (
@@ -98,7 +98,7 @@ class _Editor:
         named = {PurePosixPath(each).name for edit in self._found.edits for each in edit.paths}
         if PurePosixPath(path).name in named:
             return False
-        own = _lines(self._start_text(path))
+        own = line_set(self._start_text(path))
         quoted = any(edit.texts(" -") & own for edit in self._found.edits)
         is_bulk = 2 * len(self._found.rest) < len(text)
         return bool(named) or not (quoted or (own and is_bulk))
@@ -122,7 +122,7 @@ class _Editor:
                     faults.setdefault(path, fault)
         for path, text in beside.items():
             edits, result = by_path.get(path, []), self._files.get(path)
-            if result and path not in faults and _lines(text) <= _lines(result.text):
+            if result and path not in faults and line_set(text) <= line_set(result.text):
                 continue  # it shows what the edits made, or a part of that
             if path in after and self._stands_alone(path, after[path], edits):
                 chosen: File | None = self._with_data(path, encode(after[path]))
@@ -150,7 +150,7 @@ class _Editor:
     def _stands_alone(self, path: str, text: str, edits: Sequence[Edit]) -> bool:
         """Whether it is a new version of the file, and not an excerpt or an example of use."""
         start = self._start_text(path)
-        own, old = _lines(text), _lines(start)
+        own, old = line_set(text), line_set(start)
         if own <= old:
             return False
         added = {line for edit in edits for line in edit.texts("+")}
@@ -175,10 +175,10 @@ class _Editor:
         self, path: str, text: str, edits: Sequence[Edit], *, failed: bool
     ) -> File | None:
         """The file, if the code that stands before or among its edits decides it."""
-        start, own = self._start_text(path), _lines(text)
+        start, own = self._start_text(path), line_set(text)
         given = self._with_data(path, encode(text))
         if not (self._stands_alone(path, text, edits) or (failed and not start.strip())):
-            is_new = not own <= _lines(start)
+            is_new = not own <= line_set(start)
             shows_result = bool(edits) and all(own >= edit.texts("+") for edit in edits)
             return given if failed and is_new and shows_result and len(own) > 1 else None
         with suppress(CannotApply):
@@ -345,7 +345,3 @@ class _Editor:
 
 def _no_file() -> str:
     raise CannotApply("it names no file, and fits none")
-
-
-def _lines(text: str) -> set[str]:
-    return set(map(str.strip, text.split("\n"))) - {""}

@@ -160,6 +160,11 @@ def tidy(code: str) -> str:
     return code[code.rfind("\n", 0, first) + 1 :].rstrip() + "\n" if code.strip() else ""
 
 
+def line_set(code: str) -> set[str]:
+    """Its lines that are not blank, stripped."""
+    return set(map(str.strip, code.split("\n"))) - {""}
+
+
 def open_string(line: str, quote: str) -> str:
     """The triple quote that is open after this line, given the one open before it, or ""."""
     for token in _QUOTING.findall(line):

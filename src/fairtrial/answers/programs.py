@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from fairtrial.answers.fences import Block, is_transcript
+from fairtrial.answers.fences import Block, is_transcript, line_set
 from fairtrial.answers.statements import Statement, needed_by, parses, statements
 from fairtrial.core.task import Task
 from fairtrial.languages.base import BaseLanguage
@@ -56,9 +56,9 @@ def program_in(blocks: Sequence[Block], language: BaseLanguage, starting_text: s
         return None
     drafts: list[Parts] = []
     for block in ours:
-        lines = _lines(block.code)
+        lines = line_set(block.code)
         is_excerpt = any(
-            lines <= (own := _lines(_text(draft))) and 2 * len(lines) <= len(own)
+            lines <= (own := line_set(_text(draft))) and 2 * len(lines) <= len(own)
             for draft in drafts
         )
         is_staged = language.layout.fakes_input.search(language.without_comments(block.code))
@@ -146,7 +146,3 @@ def _prints(parts: Parts) -> bool:
 
 def _text(parts: Parts) -> str:
     return "".join(part.text for part in parts).rstrip() + "\n"
-
-
-def _lines(code: str) -> set[str]:
-    return set(map(str.strip, code.split("\n"))) - {""}

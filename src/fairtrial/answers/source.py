@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from textwrap import dedent, indent
 
-from fairtrial.answers.fences import Block, is_transcript, open_string, tidy
+from fairtrial.answers.fences import Block, is_transcript, line_set, open_string, tidy
 from fairtrial.answers.statements import WORD, Statement, needed_by, parses, statements
 from fairtrial.core.task import Task
 from fairtrial.languages.base import BaseLanguage
@@ -224,9 +224,9 @@ class Assembler:
 
 def final_block(blocks: Sequence[Block]) -> Block:
     """The last block that is not a short excerpt of the one that it explains."""
-    final, lines = blocks[0], _lines(blocks[0])
+    final, lines = blocks[0], line_set(blocks[0].code)
     for block in blocks[1:]:
-        own = _lines(block)
+        own = line_set(block.code)
         if not (own <= lines and 2 * len(own) <= len(lines)):
             final, lines = block, own
     return final
@@ -236,14 +236,10 @@ def _without_members(blocks: Sequence[Block]) -> Iterator[Block]:
     """The blocks less those that only quote the inside of an earlier one, such as a method."""
     inner: set[str] = set()
     for block in blocks:
-        if not _lines(block) <= inner:
+        if not line_set(block.code) <= inner:
             yield block
             if not block.code[0].isspace():
                 inner.update(line.strip() for line in block.code.split("\n") if line[:1].isspace())
-
-
-def _lines(block: Block) -> set[str]:
-    return {line.strip() for line in block.code.split("\n")} - {""}
 
 
 def _is_preamble(part: Statement) -> bool:

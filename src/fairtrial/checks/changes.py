@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import AfterValidator, NonNegativeInt, model_validator
 
 from fairtrial.checks.base import BaseCheck
-from fairtrial.checks.text import REGEX_SECONDS, valid_pattern
+from fairtrial.checks.text import REGEX_SECONDS, TOO_SLOW, valid_pattern
 from fairtrial.core.files import GIT, decode, in_git, matches
 from fairtrial.core.grade import Finding
 from fairtrial.core.protocols import Case, LedgerColumn
@@ -157,7 +157,7 @@ class Appended(BaseCheck):
         try:
             found = self._found_in(added)
         except TimeoutError:
-            return Finding.error(f"the pattern backtracked for {REGEX_SECONDS} s; simplify it")
+            return Finding.error(TOO_SLOW)
         how = f", by text that {'matches' if found else 'does not match'} {self.text!r}"
         return Finding.of(found, f"{path} grew{how if self.text else ''}")
 

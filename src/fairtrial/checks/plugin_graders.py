@@ -11,8 +11,8 @@ from typing import ClassVar, Self
 from pydantic import NonNegativeInt, model_validator
 
 from fairtrial.checks.base import BaseCheck
-from fairtrial.checks.text import REGEX_SECONDS, valid_pattern
-from fairtrial.checks.transcript import Name, calls_in, is_of_kind
+from fairtrial.checks.text import REGEX_SECONDS, TOO_SLOW, valid_pattern
+from fairtrial.checks.transcript import NO_TRANSCRIPT, Name, calls_in, is_of_kind
 from fairtrial.core.grade import Finding
 from fairtrial.core.js_regex import from_javascript
 from fairtrial.core.protocols import Case, WeightKind
@@ -20,8 +20,6 @@ from fairtrial.core.text import shortened
 from fairtrial.core.transcript import Event
 from fairtrial.suite.settings import Settings
 
-_NO_TRANSCRIPT = "this arm gives no transcript; only agent programs do"
-_TOO_SLOW = f"the pattern backtracked for {REGEX_SECONDS} s; simplify it"
 _KINDS = {"Bash": "shell", "Edit": "write", "Grep": "search", "Glob": "search"}
 _KINDS |= {"WebFetch": "web", "WebSearch": "web"}
 
@@ -74,7 +72,7 @@ class PluginRegex(BaseCheck):
         try:
             found = _count(self.pattern, self.flags, text)
         except TimeoutError:
-            return Finding.error(_TOO_SLOW)
+            return Finding.error(TOO_SLOW)
         wanted = "at least 1" if self.count is None else self.count
         return Finding.of(
             found > 0 if self.count is None else found == self.count,
@@ -98,7 +96,7 @@ class PluginTrace(PluginRegex):
 
     def run(self, case: Case) -> Finding:
         if (transcript := case.submission.transcript) is None:
-            return Finding.error(_NO_TRANSCRIPT)
+            return Finding.error(NO_TRANSCRIPT)
         return self._search("the trace", "\n".join(_trace(transcript.events)))
 
 
@@ -176,13 +174,13 @@ class PluginTool(BaseCheck):
 
     def run(self, case: Case) -> Finding:
         if (transcript := case.submission.transcript) is None:
-            return Finding.error(_NO_TRANSCRIPT)
+            return Finding.error(NO_TRANSCRIPT)
         calls = calls_in(transcript)
         try:
             places = self.call.places_in(calls)
             later = self.then.places_in(calls) if self.then else []
         except TimeoutError:
-            return Finding.error(_TOO_SLOW)
+            return Finding.error(TOO_SLOW)
         if self.then is None:
             fits = len(places) >= self.min and (self.max is None or len(places) <= self.max)
             return Finding.of(fits, f"calls of {self.call}: {len(places)}, wanted {self._wanted}")

@@ -28,6 +28,7 @@ from fairtrial.languages.reading.code import Code, Reader, unwrapped
 _OPEN_PART = re.compile(r"\[(?:\\.|[^]\\])*\]|(?<!\\)\((?:\\.|[^()\\])*\)")
 _NOT_LITERAL = re.compile(r"\\[A-Za-z\d]|(?:\\.|[^\\])(?:[?*]|\{[\d,]*\})|(?<!\\)[.+^$?*\0]")
 REGEX_SECONDS = 5
+TOO_SLOW = f"the pattern backtracked for {REGEX_SECONDS} s; simplify it"
 LONGEST_LABEL = 100  # characters
 MAX_REGEX_GROWTH = 100_000  # characters
 
@@ -64,7 +65,7 @@ class TextCheck(BaseCheck):
         try:
             found = next(filter(self.matches, self._readings(subjects)), None)
         except TimeoutError:
-            return Finding.error(f"the pattern backtracked for {REGEX_SECONDS} s; simplify it")
+            return Finding.error(TOO_SLOW)
         name = found.name if found else subjects[0].name if len(subjects) == 1 else "the answer"
         seen = self.describe(found is not None, found or subjects[0])
         finding = Finding.of((found is not None) != self.absent, f"{name} {seen}")

@@ -15,6 +15,7 @@ from fairtrial.core.text import strings_in
 from fairtrial.core.transcript import Event, Transcript
 from fairtrial.suite.settings import Settings
 
+NO_TRANSCRIPT = "this arm gives no transcript; only agent programs do"
 Name = Annotated[str, Field(pattern=r"\S")]
 
 # What the agent programs call each kind of tool, so that one check serves them all.
@@ -46,7 +47,7 @@ class TranscriptCheck(BaseCheck):
     def run(self, case: Case) -> Finding:
         transcript = case.submission.transcript
         if transcript is None:
-            return Finding.error("this arm gives no transcript; only agent programs do")
+            return Finding.error(NO_TRANSCRIPT)
         shown, detail = self.look(transcript)
         return Finding.of(shown != self.absent, detail)
 

@@ -519,6 +519,3 @@ class Report:
     def qualified(self, figure: str, *arms: str) -> str:
         """A rate or verdict of these arms, as it may be shown."""
         return figure if self.enough_counted(*arms) else f"{figure} (too few counted)"
-
-    def verdict_text(self, pair: Comparison) -> str:
-        return self.qualified(pair.verdict, pair.arm, pair.baseline)

@@ -17,6 +17,7 @@ from fairtrial.checks.judged.ruling import (
 )
 from fairtrial.checks.judged.shown import EVERYTHING, Part, Shown, is_found, shown_of
 from fairtrial.checks.judged.triggers import expects_load, files_in, trigger_finding
+from fairtrial.checks.transcript import NO_TRANSCRIPT
 from fairtrial.core.grade import Finding
 from fairtrial.core.images import IMAGES_REFUSED
 from fairtrial.core.keys import key_of
@@ -77,7 +78,7 @@ class Rubric(JudgedCheck):
         if (should := self._expects_load) is not None:
             return trigger_finding(self.rubric, should, transcript)
         if not (transcript or case.submission.earlier_replies) and {*self.sees} == {"transcript"}:
-            return Finding.error("this arm gives no transcript; only agent programs do")
+            return Finding.error(NO_TRANSCRIPT)
         try:
             return self._assess_with(case, refusal=None)
         except NoRuling as lack:

@@ -12,11 +12,8 @@ def recipe(tree: Tree) -> Recipe | None:
         wrapped = tree.has("mvnw")
         maven = " ".join(["sh mvnw" if wrapped else "mvn", "-B -q"])
         line = f"{maven} test {' '.join(f'-D{each}' for each in _NO_LINT.split())}"
-        line += " -Dmaven.test.failure.ignore"
         needs = [_JAVA] if wrapped else [_JAVA, Need("mvn", "apt-get install maven")]
-        return Recipe(
-            "java", line, f"{line.removesuffix(' -Dmaven.test.failure.ignore')} -o -fae", needs
-        )
+        return Recipe("java", f"{line} -Dmaven.test.failure.ignore", f"{line} -o -fae", needs)
     if tree.matching(r"(build|settings)\.gradle(\.kts)?"):
         wrapped = tree.has("gradlew")
         gradle = f"{'sh gradlew' if wrapped else 'gradle'} --no-daemon"
