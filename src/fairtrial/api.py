@@ -482,6 +482,27 @@ def report(
     return replace(found, warnings=[Notice("other_suite", whose), *found.warnings])
 
 
+def add_note(
+    path: Suite | AnyPath | None,
+    note: str,
+    *,
+    run: str | None = None,
+    task: str | None = None,
+    store: AnyPath | None = None,
+) -> None:
+    """Put a note in the ledger, on a run or on one of its tasks or steps."""
+    from fairtrial.reporting.ledger import covers
+
+    with open_store(path, store) as opened:
+        chosen = opened.run(run)
+        if task and not any(covers(task, name) for name in chosen.plan.tasks):
+            known = suggestion(task, chosen.plan.tasks)
+            raise FairtrialError(f"run '{chosen.name}' has no task '{task}'; {known}")
+        with Store(opened.folder, write=True) as writable:
+            learn_secrets(writable, path, note)
+            writable.add_run_note(chosen, note, task)
+
+
 def label(
     path: Suite | AnyPath | None,
     task: str,

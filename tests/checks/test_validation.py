@@ -223,6 +223,13 @@ def test_a_listed_name_that_no_test_has_is_warned_of_and_cannot_pass(project):
     assert "test_dubble" in warnings["unknown_tests"]
 
 
+def test_a_warning_names_no_test_of_a_holdout_task(project):
+    _, warnings = graded(
+        project, {"a": {"lib.py": FIXED}}, fail_to_pass="test_dubble", split="holdout"
+    )
+    assert warnings["unknown_tests"] == "in task 'lib:t', unknown_tests; its details are held out"
+
+
 def test_a_function_may_be_renamed_with_the_tests_that_call_it(project):
     callers = {
         "test_a.py": "import lib\ndef test_two():\n    assert lib.half(4) == 2\n",

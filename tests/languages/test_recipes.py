@@ -58,7 +58,8 @@ def test_dependency_files_are_manifests_and_locks_at_any_depth():
         (
             {
                 "pyproject.toml": "[build-system]\n[tool.poetry.group.dev.dependencies]\n"
-                'a = "^1.2"\nblack = "*"\nb = {version = "0.3", extras = ["c"]}',
+                'a = "^1.2"\nblack = "*"\nb = {version = "0.3", extras = ["c"], optional = false}\n'
+                'd = {version = "1", optional = true}',
                 "tox.ini": "[testenv]\ndeps = poetry",
             },
             "-e . 'a>=1.2,<2' 'b[c]==0.3' pytest",

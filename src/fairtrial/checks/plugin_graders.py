@@ -111,9 +111,9 @@ def _trace(events: Sequence[Event]) -> Iterator[str]:
             block = {"tool_use_id": event.call_id, "type": "tool_result", "content": event.text}
             block["is_error"] = event.failed
         else:
-            kind = "text" if event.kind == "message" else "thinking"
+            kind = "thinking" if event.kind == "reasoning" else "text"
             block = {"type": kind, kind: event.text}
-        role = "user" if event.kind == "tool_result" else "assistant"
+        role = "user" if event.kind in ("tool_result", "user") else "assistant"
         yield _compact({"type": role, "message": {"role": role, "content": [block]}})
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from fairtrial.checks.base import BaseCheck
+from fairtrial.checks.base import NOT_IN_AN_IMAGE, BaseCheck
 from fairtrial.checks.subject import (
     NO_LANGUAGE,
     language_for,
@@ -66,6 +66,8 @@ class Compiles(BaseCheck):
     timeout: Duration = 60
 
     def misfit(self, task: Task) -> str | None:
+        if task.input.start.image:
+            return NOT_IN_AN_IMAGE
         return toolchain_misfit(task, self._language(task))
 
     def tools(self, task: Task) -> Sequence[Tool]:

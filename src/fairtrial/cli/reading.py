@@ -31,7 +31,6 @@ from fairtrial.cli.options import (
     SuitePath,
 )
 from fairtrial.cli.output import file_tickets, print_report
-from fairtrial.core.errors import FairtrialError, suggestion
 
 Against = Annotated[
     str | None,
@@ -212,22 +211,14 @@ def ledger(
 ) -> None:
     """Print a row per run and step. With --note, first add a note to a run."""
     from fairtrial import api
-    from fairtrial.api import learn_secrets
-    from fairtrial.reporting.ledger import covers, ledger_csv, ledger_markdown, ledger_rows
-    from fairtrial.store import Store
+    from fairtrial.reporting.ledger import ledger_csv, ledger_markdown, ledger_rows
 
     if (run or task) and not note:
         raise BadParameter("--run and --task say where a note goes, so they need --note")
     spare_inputs(output, suite, store)
+    if note:
+        api.add_note(suite, note, run=run, task=task, store=store)
     with api.open_store(suite, store) as opened:
-        if note:
-            chosen = opened.run(run)
-            if task and not any(covers(task, name) for name in chosen.plan.tasks):
-                known = suggestion(task, chosen.plan.tasks)
-                raise FairtrialError(f"run '{chosen.name}' has no task '{task}'; {known}")
-            with Store(opened.folder, write=True) as writable:
-                learn_secrets(writable, suite, note)
-                writable.add_run_note(chosen, note, task)
         rows = list(ledger_rows(opened))
     form = form or format_for(output, {".csv": LedgerFormat.CSV}, LedgerFormat.MARKDOWN)
     write(output, ledger_csv(rows) if form is LedgerFormat.CSV else ledger_markdown(rows))

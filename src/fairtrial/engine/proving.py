@@ -66,9 +66,13 @@ class Prover:
         if tried:
             for_each(tried, work, min(jobs, len(tried)), abort)
         alike: dict[str, dict[str, str]] = {}
-        for task in tried:
+        # A message may quote hidden tests, so a dev task is the example where there is one.
+        for task in sorted(tried, key=lambda task: task.split == "holdout"):
             for code, message in found[task.id]:
-                alike.setdefault(code, {})[task.id] = message
+                shown = (
+                    f"{code}; its details are {HELD_OUT}" if task.split == "holdout" else message
+                )
+                alike.setdefault(code, {})[task.id] = shown
         return [Notice(code, _in_tasks(messages)) for code, messages in alike.items()]
 
     def proofs(

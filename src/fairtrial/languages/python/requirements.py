@@ -181,7 +181,7 @@ def _from_poetry(listed: Mapping[str, Any]) -> list[str]:
     found = []
     for name, entry in listed.items():
         details = table(entry)
-        if name == "python" or details.keys() & {"path", "git", "optional"}:
+        if name == "python" or details.keys() & {"path", "git"} or details.get("optional"):
             continue
         bound = (
             str(details.get("version", "")) if details else entry if isinstance(entry, str) else ""
