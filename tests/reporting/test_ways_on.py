@@ -76,6 +76,28 @@ def test_the_lift_table_tells_two_comparisons_of_one_arm_apart(project):
     assert "arm against lift" in text and "new old +0.0" in text and "new raw +100.0" in text
 
 
+def test_a_lift_table_that_is_split_names_both_arms_in_each_part(project):
+    old, new = "old" * 9, "new" * 9
+    arms = {"raw": {"command": "echo nay", "baseline": True}}
+    arms[old] = {"command": "echo yes", "against": []}
+    arms[new] = {"command": "echo yes", "against": [old, "raw"]}
+    project.suite(arms=arms, tasks=questions(1))
+    text = flat(text_format.render(fairtrial.run(project.load())))
+    assert "arm against interval verdict" in text or "arm against verdict" in text
+
+
+@pytest.mark.parametrize(("against", "asked"), [([], True), (["old"], False)])
+def test_a_baseline_is_asked_for_only_if_it_would_add_a_comparison(project, against, asked):
+    arms = {"old": {"command": "echo nay"}, "new": {"command": "echo yes", "against": against}}
+    project.suite(arms=arms, tasks=questions(1))
+    assert ("Mark one arm" in text_format.render(fairtrial.run(project.load()))) == asked
+
+
+def test_an_undecided_result_is_not_said_to_hold_in_general(project):
+    sentence = headline(fairtrial.run(suite(project, *LUCKY_TIES))).sentence
+    assert sentence.endswith("It is undecided both on these tasks and in general.")
+
+
 def test_repeats_are_never_offered_as_an_answer_about_other_tasks(project):
     report = fairtrial.run(suite(project, *CLOSE))
     cheaper, dearer = report.comparisons[0].ways_on

@@ -104,6 +104,14 @@ def test_the_writers_merge_is_used_only_if_valid(project, reply, said):
     assert "know-forms" in read_skill(project.folder / "composite").text
 
 
+def test_a_skill_that_wins_twice_is_named_once(project):
+    both = skill(project, "both", "know-streams know-forms")
+    family(project, {"streams": 1, "forms": 1})
+    suite = project.folder / "fairtrial.yaml"
+    suite.write_text(suite.read_text().replace("skills/s2", both).replace("skills/f1", both))
+    assert " from both, joined by section" in " ".join(command(project, "assemble").split())
+
+
 def test_nothing_is_assembled_without_a_holdout_or_a_winner(project):
     family(project, {"plain": 1}, holdout=False)
     with pytest.raises(FairtrialError, match="no holdout"):

@@ -69,7 +69,7 @@ def _prune(store: Path, pruner: Pruner, dry_run: bool) -> Pruned:
             folders.discard_image(image)
     shrunk = pruner.shrink(dry_run=dry_run)
     rows = shrunk.findings + shrunk.memos + shrunk.blobs
-    parts.append(Part("findings, memos and blobs", rows, shrunk.bytes))
+    parts.append(Part("check output and cached work", rows, shrunk.bytes))
     return Pruned(pruner.kept, pruner.older, parts, list(_notes(store, unknown)))
 
 

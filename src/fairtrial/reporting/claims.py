@@ -139,6 +139,8 @@ def other_scope(lead: Claim, name: str | None) -> str:
     """The answer to the other question, to follow `statement`. Among several, give a `name`."""
     other = lead.in_other_scope
     if other.verb == lead.verb:
+        if lead.scope == "like-these" and _finding(lead) == "undecided":
+            return "It is undecided both on these tasks and in general."
         if lead.scope == "like-these" or no_real_difference(lead.answer):
             return "That verdict holds both on these tasks and in general."
         if lead.verdict == "undecided":

@@ -57,14 +57,17 @@ def table(rows: Sequence[Sequence[str]], *, left: int = 1, indent: str = "") -> 
     ]
 
 
-def fitted_table(rows: Sequence[Sequence[str]], *, indent: str = "") -> list[str]:
-    """A table that fits the terminal: columns that do not fit go below, under the same labels."""
+def fitted_table(rows: Sequence[Sequence[str]], *, indent: str = "", labels: int = 1) -> list[str]:
+    """A table that fits the terminal: columns that do not fit go below, under the same labels.
+
+    `labels` is how many leading columns it takes to tell the rows apart.
+    """
     cells = [[_label(text) for text in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    bands: list[list[int]] = [[0]]
-    for column in range(1, len(widths)):
+    bands: list[list[int]] = [list(range(labels))]
+    for column in range(labels, len(widths)):
         if len(indent) + sum(widths[c] + 2 for c in bands[-1]) + widths[column] > WIDTH:
-            bands.append([0])
+            bands.append(list(range(labels)))
         bands[-1].append(column)
     lines = []
     for band in bands:

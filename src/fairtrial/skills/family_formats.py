@@ -75,7 +75,8 @@ def assembly_text(assembly: Assembly) -> str:
     elif effect.verdict != "undecided":
         verdict += f" {holdout.claim.where}"
     how = "merged by the writer" if composite.merged else "joined by section"
-    winners = ", ".join(heat.winner.name for heat in assembly.competition.heats if heat.winner)
+    heats = assembly.competition.heats
+    winners = ", ".join(dict.fromkeys(heat.winner.name for heat in heats if heat.winner))
     lines += [*wrap(f"Wrote {shown(composite.folder)} from {winners}, {how}."), ""]
     lines += wrap(
         f"On {counted(effect.tasks, 'holdout task')} the composite's lift over raw is"

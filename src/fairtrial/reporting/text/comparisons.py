@@ -105,7 +105,9 @@ def lifts(report: Report) -> Iterator[str]:
             yield from shift_lines(pair.shift, "  ")
     for caveat in claims.repeat_caveats(report):
         yield from wrap(caveat)
-    if len(report.arms) > 1 and not any(arm.baseline for arm in report.plan.arms.values()):
+    # An arm's older self is already what it is compared with.
+    others = report.arms.keys() - {pair.baseline for pair in report.comparisons}
+    if len(others) > 1 and not any(arm.baseline for arm in report.plan.arms.values()):
         yield "Mark one arm `baseline: true` to see the others' lift over it."
 
 
@@ -132,7 +134,8 @@ def lift_table(report: Report) -> Iterator[str]:
         f" The intervals are corrected for {len(report.comparisons)} comparisons,"
         " so that all hold together 95% of the time:"
     )
-    yield from fitted_table([[row[i] for i in used] for row in rows], indent="  ")
+    shown = [[row[i] for i in used] for row in rows]
+    yield from fitted_table(shown, indent="  ", labels=1 if plain else 2)
 
 
 def slices(report: Report) -> Iterator[str]:
