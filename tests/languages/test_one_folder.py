@@ -19,6 +19,8 @@ ALLOWED = {
     "languages/__init__.py": set(FOLDERS),  # the registry
     "checks/__init__.py": {"python"},  # a kind of check
     "checks/command.py": {"python"},  # the program
+    "auditing/image_cheats.py": {"python"},  # the program
+    "workspaces/in_setup/own_copies.py": {"python"},  # a folder in which repos keep their source
     "answers/fences.py": {"cpp"},  # a label that also fits C, which has no folder
 }
 

@@ -1,32 +1,23 @@
 """What the sandbox did to a check's jobs. A failure that it may have caused is no verdict."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from fairtrial.core.files import File, Workspace
 from fairtrial.core.grade import Finding
 from fairtrial.core.job import WALLED, Job, JobResult, for_lack_of
 from fairtrial.core.protocols import Case, Sandbox
 from fairtrial.core.task import Task
+from fairtrial.sandbox.wrapping import WrappingSandbox
 
 _WORKSPACE = re.compile(r"(?<![\w./~)}-])/workspace(?![\w-])")
 
 
 @dataclass(frozen=True, slots=True)
-class _Watched:
-    inner: Sandbox
+class _Watched(WrappingSandbox):
     lacked: list[str] = field(default_factory=list)
     overran: list[tuple[float, float]] = field(default_factory=list)
     """The limit and the seconds of each job that ran out of time."""
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def closed(self) -> bool:
-        return self.inner.closed
 
     def run(self, job: Job) -> JobResult:
         result = self.inner.run(job)
@@ -35,15 +26,6 @@ class _Watched:
         if result.exceeded == "time":
             self.overran.append((job.limits.seconds, result.seconds))
         return result
-
-    def read(self, workspace: Workspace, path: str) -> File | None:
-        return self.inner.read(workspace, path)
-
-    def paths(self, workspace: Workspace) -> Sequence[str]:
-        return self.inner.paths(workspace)
-
-    def close(self) -> None:
-        self.inner.close()
 
 
 def unless_walled(run: Callable[[Case], Finding], case: Case) -> Finding:

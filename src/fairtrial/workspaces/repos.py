@@ -12,9 +12,9 @@ from pathlib import Path
 
 from fairtrial.core.files import File, Workspace
 from fairtrial.core.job import ASIDE, WORKSPACE, Job, JobResult
-from fairtrial.core.protocols import Sandbox
 from fairtrial.languages import language_named
 from fairtrial.sandbox.launcher.folders import remove
+from fairtrial.sandbox.wrapping import WrappingSandbox
 from fairtrial.workspaces.in_setup.build_tools import KEPT
 from fairtrial.workspaces.in_setup.own_copies import vendored
 
@@ -120,21 +120,12 @@ def seeded(job: Job, seed: Seed) -> Job:
 
 
 @dataclass(frozen=True, slots=True)
-class RepoSandbox:
+class RepoSandbox(WrappingSandbox):
     """A sandbox whose jobs find what the repo's setup installed."""
 
-    inner: Sandbox
     installed: Callable[[], Sequence[Path]] = tuple
     """This machine's copies of the repo's packages."""
     clone: Callable[[], Sequence[Path]] = tuple
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def closed(self) -> bool:
-        return self.inner.closed
 
     def run(self, job: Job) -> JobResult:
         if job.workspace.base and not job.preload:
@@ -146,14 +137,8 @@ class RepoSandbox:
             job = replace(job, hidden=[*job.hidden, *copies, *clone])
         return self.inner.run(job)
 
-    def read(self, workspace: Workspace, path: str) -> File | None:
-        return self.inner.read(workspace, path)
-
     def paths(self, workspace: Workspace) -> Sequence[str]:
         return [path for path in self.inner.paths(workspace) if not path.startswith(".git/")]
-
-    def close(self) -> None:
-        self.inner.close()
 
 
 def _runs_on(job: Job, copy: Path) -> bool:

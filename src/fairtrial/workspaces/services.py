@@ -9,6 +9,7 @@ from fairtrial.core.errors import SandboxError
 from fairtrial.core.files import File, Workspace, decode
 from fairtrial.core.job import ASIDE, Job, JobResult, Limits
 from fairtrial.core.protocols import Sandbox
+from fairtrial.sandbox.wrapping import WrappingSandbox
 from fairtrial.workspaces.starting import SetupFailed, telling_line
 
 _START_SECONDS = 60
@@ -62,19 +63,10 @@ class Service:
 
 
 @dataclass(frozen=True, slots=True)
-class ScaffoldSandbox:
-    inner: Sandbox
+class ScaffoldSandbox(WrappingSandbox):
     env: Mapping[str, str]
     mounts: Sequence[Path] = ()
     service: Service | None = None
-
-    @property
-    def name(self) -> str:
-        return self.inner.name
-
-    @property
-    def closed(self) -> bool:
-        return self.inner.closed
 
     def serving(self, service: Service | None) -> "ScaffoldSandbox":
         return replace(self, service=service)
@@ -85,12 +77,3 @@ class ScaffoldSandbox:
         if self.service is None or job.workspace.base is None:
             return self.inner.run(job)
         return self.service.run(job, self.inner)
-
-    def read(self, workspace: Workspace, path: str) -> File | None:
-        return self.inner.read(workspace, path)
-
-    def paths(self, workspace: Workspace) -> Sequence[str]:
-        return self.inner.paths(workspace)
-
-    def close(self) -> None:
-        self.inner.close()
