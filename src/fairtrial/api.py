@@ -255,13 +255,13 @@ def render(
     from fairtrial.reporting import csv_format, junit_format
 
     with open_store(suite, store) as opened:
-        if format == "html" and show_holdout:
-            stored = {cell.slot: cell for cell in opened.cells(opened.run(report.run.name))}
-            whole = [replace(stored[cell.slot], usage=cell.usage) for cell in report.cells]
-            report = replace(report, cells=whole)
         if format == "html":
             from fairtrial.reporting import html
 
+            if show_holdout:
+                stored = {cell.slot: cell for cell in opened.cells(opened.run(report.run.name))}
+                whole = [replace(stored[cell.slot], usage=cell.usage) for cell in report.cells]
+                report = replace(report, cells=whole)
             return html.render(report, opened, show_holdout=show_holdout, where=where)
         cells = opened.cells(opened.run(report.run.name), evidence=True)
     graded = {cell.slot: cell.graded for cell in cells}

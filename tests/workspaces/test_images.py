@@ -163,7 +163,7 @@ def test_without_buildah_nothing_is_spent(project, monkeypatch):
 def test_a_user_without_subordinate_ids_is_told_how_to_get_them(monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 4321)
     monkeypatch.setenv("LOGNAME", "pat")
-    monkeypatch.setattr(buildah, "_ranges", lambda _: [("other", 100_000, 65_536)])
+    monkeypatch.setattr(buildah, "id_ranges", lambda _: [("other", 100_000, 65_536)])
     assert "usermod --add-subuids 165536-231071 --add-subgids" in buildah.obstacle()
-    monkeypatch.setattr(buildah, "_ranges", lambda _: [("4321", 100_000, 65_536)])
+    monkeypatch.setattr(buildah, "id_ranges", lambda _: [("4321", 100_000, 65_536)])
     assert buildah.obstacle() is None

@@ -215,10 +215,8 @@ class Grader:
             project = self._workspaces.on_scaffold(start, built)
         except SetupFailed as error:
             return Graded(Outcome.SETUP_FAILURE, detail=str(error))
-        is_scripted, attempt = (
-            bool(attempt.script),
-            self.performed(task, attempt, start.during(stay)),
-        )
+        is_scripted = bool(attempt.script)
+        attempt = self.performed(task, attempt, start.during(stay))
         submission = submit(task, attempt, start, self._sandbox)
         if stay.container:
             stay.grading, submission = True, replace(submission, stay=stay)

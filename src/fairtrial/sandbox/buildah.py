@@ -17,6 +17,7 @@ from fairtrial.core.errors import Cancelled, FairtrialError
 from fairtrial.core.files import decode
 from fairtrial.core.threads import Stopwatch
 from fairtrial.sandbox.registries import without_passwords
+from fairtrial.sandbox.user_ids import id_ranges
 
 SECONDS = 3600
 _KEPT_BYTES = 256 * 1024
@@ -42,7 +43,7 @@ def obstacle() -> str | None:
     if not (shutil.which("newuidmap") and shutil.which("newgidmap")):
         return "an ordinary user needs newuidmap to build images; apt-get install uidmap"
     user, uid = getpass.getuser(), str(os.geteuid())
-    ranges = [_ranges(Path("/etc", name)) for name in ("subuid", "subgid")]
+    ranges = [id_ranges(Path("/etc", name)) for name in ("subuid", "subgid")]
     if all(sum(n for who, _, n in each if who in (user, uid)) >= _IDS_NEEDED for each in ranges):
         return None
     first = max((start + n for each in ranges for _, start, n in each), default=100_000)
@@ -51,13 +52,6 @@ def obstacle() -> str | None:
         f"the user '{user}' has no range of subordinate ids for an image's own users; get one"
         f" with: sudo usermod --add-subuids {free} --add-subgids {free} {user}"
     )
-
-
-def _ranges(table: Path) -> list[tuple[str, int, int]]:
-    with suppress(OSError):
-        rows = re.findall(r"^([^:\n]+):(\d+):(\d+)", decode(table.read_bytes()), re.M)
-        return [(who, int(start), int(count)) for who, start, count in rows]
-    return []
 
 
 def our_limits() -> list[str]:

@@ -4,8 +4,6 @@ import json
 import marshal
 import os
 import socket
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -21,7 +19,7 @@ from fairtrial.sandbox.blame import MachineWatch, no_space
 from fairtrial.sandbox.image_orders import SCRATCH, image_order, image_result, name_files
 from fairtrial.sandbox.launcher.image_order import BEFORE, IMAGE, OWN, ROOT, ImageResult, ImageSpec
 from fairtrial.sandbox.launcher.messages import receive, send
-from fairtrial.sandbox.launching import BOOT, launcher_code
+from fairtrial.sandbox.launching import launcher_code, start_launcher
 from fairtrial.sandbox.own_network import NAME_SERVER, OwnNetwork, can_connect, ports_to_relay
 from fairtrial.sandbox.user_ids import map_users
 
@@ -72,7 +70,7 @@ class Container:
                 for descriptor in ends:
                     stack.callback(os.close, descriptor)
             own = ["--info-fd", str(facts_end), "--userns-block-fd", str(wait_end)]
-            started = _started(command(own), facts_end, wait_end, link)
+            started = start_launcher(command(own), facts_end, wait_end, link)
             self._process = self._cleanup.enter_context(started)
             theirs.close()
             with open(facts, "rb", closefd=False) as pipe:
@@ -120,22 +118,6 @@ def _arguments(image: Image, folder: Path) -> list[str]:
     arguments = ["--uid", "0", "--gid", "0", "--cap-add", "ALL", "--bind", str(folder), SCRATCH]
     arguments += ["--ro-bind", str(image.root), IMAGE]
     return arguments + [word for at in (ROOT, BEFORE, f"{OWN}/stage") for word in ("--dir", at)]
-
-
-def _started(command: list[str], *descriptors: int) -> subprocess.Popen[bytes]:
-    python = [os.path.realpath(sys.executable), "-I", "-S", "-B", "-X", "utf8", "-c", BOOT]
-    env = {"PATH": os.defpath, "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
-    pipe = subprocess.PIPE
-    return subprocess.Popen(
-        [*command, *python],
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        env=env,
-        cwd="/",
-        pass_fds=descriptors,
-        start_new_session=True,
-    )
 
 
 class Containers:

@@ -45,6 +45,23 @@ BOOT = f"import marshal, sys\n{LOAD}module.main(order)  # fairtrial's launcher\n
 NO_IMAGES = "a task with an image runs only in the bubblewrap sandbox, and on this machine"
 
 
+def start_launcher(command: list[str], *descriptors: int) -> subprocess.Popen[bytes]:
+    python = [os.path.realpath(sys.executable), "-I", "-S", "-B", "-X", "utf8", "-c", BOOT]
+    # Some builds of Python cannot start without their library path.
+    env = {"PATH": os.defpath, "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        [*command, *python],
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        env=env,
+        cwd="/",
+        pass_fds=descriptors,
+        start_new_session=True,
+    )
+
+
 class LaunchingSandbox(ABC):
     def __init__(self) -> None:
         self._code = launcher_code(launcher.MODULES)
@@ -133,19 +150,7 @@ class LaunchingSandbox(ABC):
 
     def _launch(self, wrapper: list[str], order: LaunchSpec) -> LaunchResult:
         message = marshal.dumps((self._code, vars(order)))
-        python = [os.path.realpath(sys.executable), "-I", "-S", "-B", "-X", "utf8", "-c", BOOT]
-        # Some builds of Python cannot start without their library path.
-        env = {"PATH": os.defpath, "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            [*wrapper, *python],
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            env=env,
-            cwd="/",
-            start_new_session=True,
-        ) as process:
+        with start_launcher(wrapper) as process:
             answer, complaint = self._converse(process, message)
         if self._closed:
             raise Cancelled

@@ -2,10 +2,13 @@
 
 import os
 import pwd
+import re
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from fairtrial.core.errors import SandboxError
+from fairtrial.core.files import decode
 from fairtrial.sandbox.tools import locate
 
 
@@ -36,10 +39,17 @@ def _map_for_a_user(pid: int, kind: str, own: int) -> None:
         raise SandboxError(f"the image's users cannot be mapped: {done.stderr.strip()}")
 
 
-def _granted(file: Path) -> list[tuple[int, int]]:
+def _granted(table: Path) -> list[tuple[int, int]]:
     try:
         names = {str(os.getuid()), pwd.getpwuid(os.getuid()).pw_name}
-        rows = [line.strip().split(":") for line in file.read_text().splitlines()]
-        return sorted((int(row[1]), int(row[2])) for row in rows if row[0] in names and row[2:])
-    except (OSError, KeyError, ValueError):
+    except KeyError:
         return []
+    return sorted((first, count) for who, first, count in id_ranges(table) if who in names)
+
+
+def id_ranges(table: Path) -> list[tuple[str, int, int]]:
+    """The owner, first id and count of each row of /etc/subuid or /etc/subgid."""
+    with suppress(OSError):
+        rows = re.findall(r"^([^:\n]+):(\d+):(\d+)", decode(table.read_bytes()), re.M)
+        return [(who, int(start), int(count)) for who, start, count in rows]
+    return []
